@@ -10,6 +10,7 @@ import (
 	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/auto"
 	"github.com/dphist/dphist/internal/interval"
+	"github.com/dphist/dphist/internal/summed"
 	"github.com/dphist/dphist/noise"
 	"github.com/dphist/dphist/threads"
 )
@@ -88,12 +89,12 @@ func newAutoErrors(shape []int, raw *auto.Measurements) *autoErrors {
 		return &autoErrors{raw, nested.Cell, nested.Sum}
 	}
 	flat := &independent{interval.Sums{Noise: interval.Noise{Scale: scale}}}
-	width := sync.OnceValue(func() float64 { return flat.widths.Of(1) })
+	width, sums := sync.OnceValue(func() float64 { return flat.widths.Of(1) }), summed.New(cells, shape)
 	return &autoErrors{
 		raw:  raw,
 		cell: func(i int) (low, high float64) { return cells[i] - width(), cells[i] + width() },
 		sum: func(region domain.Region) (low, high float64) {
-			return flat.sumInterval(region, sumRegion(cells, shape, region))
+			return flat.sumInterval(region, sums.Sum(region))
 		},
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/dphist/dphist/domain"
+	"github.com/dphist/dphist/internal/summed"
 	"github.com/dphist/dphist/noise"
 )
 
@@ -90,8 +91,12 @@ func numberRuns(ends []int) []int32 {
 // cells, widened to hold the published estimate. Widening only adds to its cover.
 type noisyCells struct {
 	noise *independent
-	shape []int
 	cells []float64
+	sums  *summed.Array
+}
+
+func newNoisyCells(noise *independent, shape []int, cells []float64) *noisyCells {
+	return &noisyCells{noise, cells, summed.New(cells, shape)}
 }
 
 const (
@@ -100,7 +105,7 @@ const (
 )
 
 func (m *noisyCells) sumInterval(region domain.Region, estimate float64) (low, high float64) {
-	low, high = m.noise.sumInterval(region, sumRegion(m.cells, m.shape, region))
+	low, high = m.noise.sumInterval(region, m.sums.Sum(region))
 	return holding(estimate, low, high)
 }
 
@@ -116,7 +121,7 @@ func (m *noisyCells) store() (kind string, public any, arrays map[string][]float
 }
 
 func restoreNoisyCells(d *domain.Domain, public json.RawMessage, arrays map[string][]float64) (errorModel, error) {
-	m := &noisyCells{new(independent), d.Shape(), arrays[noisyCellsArray]}
+	m := newNoisyCells(new(independent), d.Shape(), arrays[noisyCellsArray])
 	cells, err := d.Cells()
 	if err != nil || len(m.cells) != cells || slices.ContainsFunc(m.cells, func(v float64) bool { return math.IsNaN(v - v) }) {
 		return nil, errors.New("the noisy cells do not match the release")

@@ -100,7 +100,7 @@ type cubeMeasurement struct {
 }
 
 func (m cubeMeasurement) estimate(ctx context.Context, r *Release) error {
-	r.errors = &noisyCells{m.cellErrors, m.shape, m.cells}
+	r.errors = newNoisyCells(m.cellErrors, m.shape, m.cells)
 	values := make([]float64, len(m.totals))
 	for b := range values {
 		values[b] = float64(b)

@@ -91,7 +91,7 @@ type smoothing struct {
 
 func (m smoothing) estimate(ctx context.Context, r *Release) error {
 	shape, ordered := r.Domain.Shape(), orderedAxes(r.Domain)
-	r.errors = &noisyCells{m.noise, shape, m.cells}
+	r.errors = newNoisyCells(m.noise, shape, m.cells)
 	if partition.HilbertIsIdentity(shape, ordered) {
 		buckets, err := m.merge(ctx, m.cells)
 		if err != nil {

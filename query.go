@@ -10,7 +10,7 @@ import (
 	"github.com/dphist/dphist/expr"
 	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/internal/interval"
-	"gonum.org/v1/gonum/floats"
+	"github.com/dphist/dphist/internal/summed"
 )
 
 // An Answer is a sum of released counts, with a 95% interval for the true sum.
@@ -55,44 +55,44 @@ func (r *Release) explain(err error) error {
 
 // Sum sums the cells of a region of r's domain. In a thresholded release, hidden
 // cells count as 0, and only a single cell that is shown has an interval.
+//
+// After a few large sums, r keeps a table of 8 bytes a cell. Later ones then take
+// no longer for being large.
 func (r *Release) Sum(region domain.Region) Answer {
-	shape := r.Domain.Shape()
-	a := Answer{0, math.NaN(), math.NaN()}
+	var a Answer
 	if r.Threshold > 0 {
 		a.Count = r.sumShown(region)
 	} else {
-		a.Count = sumRegion(r.Counts, shape, region)
+		a.Count = r.sums().counts.Sum(region)
 	}
-	switch {
-	case r.errors == nil:
-	case r.unrounded == nil:
-		a.Low, a.High = r.errors.sumInterval(region, a.Count)
-	default:
-		a.Low, a.High = r.errors.sumInterval(region, sumRegion(r.unrounded, shape, region))
-		a.Low, a.High = interval.Whole(a.Low, a.High, a.Count)
-	}
+	a.Low, a.High = r.interval(region, a.Count)
 	return a
 }
 
-func sumRegion(y []float64, shape []int, region domain.Region) (total float64) {
-	for _, box := range region {
-		total += sumBox(y, shape, box)
+// interval is for the true sum over a region, whose counts add up to count.
+func (r *Release) interval(region domain.Region, count float64) (low, high float64) {
+	switch {
+	case r.errors == nil:
+		return math.NaN(), math.NaN()
+	case r.unrounded == nil:
+		return r.errors.sumInterval(region, count)
 	}
-	return total
+	low, high = r.errors.sumInterval(region, r.sums().unrounded.Sum(region))
+	return interval.Whole(low, high, count)
 }
 
-func sumBox(y []float64, shape []int, box domain.Box) (total float64) {
-	stride := len(y) / shape[0]
-	for _, run := range box[0] {
-		if stride == 1 {
-			total += floats.Sum(y[run.Lo:run.Hi])
-			continue
+// regionSums is what a release keeps from one query to the next.
+type regionSums struct{ counts, unrounded *summed.Array }
+
+func (r *Release) sums() *regionSums {
+	for {
+		kept := r.keptSums.Load()
+		if kept != nil && kept.counts.Holds(r.Counts) && kept.unrounded.Holds(r.unrounded) {
+			return kept
 		}
-		for i := run.Lo; i < run.Hi; i++ {
-			total += sumBox(y[i*stride:(i+1)*stride], shape[1:], box[1:])
-		}
+		shape := r.Domain.Shape()
+		r.keptSums.CompareAndSwap(kept, &regionSums{summed.New(r.Counts, shape), summed.New(r.unrounded, shape)})
 	}
-	return total
 }
 
 // A Table is counts ready to be shown: a release's cells, or subtotals of them.
@@ -148,12 +148,7 @@ func (r *Release) Table(ctx context.Context, columns ...string) (*Table, error) 
 	if r.errors != nil {
 		t.Intervals = func(low, high []float64, from int) {
 			for i := range low {
-				if region := projection.Region(from + i); r.Integer {
-					a := r.Sum(region)
-					low[i], high[i] = a.Low, a.High
-				} else {
-					low[i], high[i] = r.errors.sumInterval(region, t.Counts[from+i])
-				}
+				low[i], high[i] = r.interval(projection.Region(from+i), t.Counts[from+i])
 			}
 		}
 	}

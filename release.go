@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"sync/atomic"
 
 	"github.com/dphist/dphist/budget"
 	"github.com/dphist/dphist/domain"
@@ -15,7 +16,8 @@ import (
 type Release struct {
 	Manifest
 	// Counts has one estimate for each cell, the last axis changing fastest. In a
-	// thresholded release, it has one for each cell that is shown.
+	// thresholded release, it has one for each cell that is shown. Queries rely on
+	// these values, so change only a copy.
 	Counts []float64
 	// Bins gives, for each axis, the bins of a thresholded release's cells, which are sorted.
 	Bins [][]int32
@@ -24,6 +26,7 @@ type Release struct {
 
 	errors    errorModel // nil if the method has no honest intervals
 	unrounded []float64  // the counts before they were made whole, if intervals need them
+	keptSums  atomic.Pointer[regionSums]
 }
 
 // A Manifest says what a release is of, and how it was made.

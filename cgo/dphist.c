@@ -118,6 +118,10 @@ int dphist_describe(dphist_handle handle, dphist_text *json) QUICK(goDescribe(ha
 int dphist_query(dphist_handle release, const char *expression, dphist_handle token, dphist_answer *answer)
     QUICK(goQuery(release, expression, token, answer))
 
+int dphist_sum_ranges(dphist_handle release, const int64_t *lo, const int64_t *hi, size_t n,
+                      double *counts, double *low, double *high, dphist_handle token)
+    LONG(goSumRanges(release, lo, hi, n, counts, low, high, token))
+
 int dphist_table(dphist_handle release, const char *columns, dphist_handle token, dphist_handle *table)
     MAKING(table, LONG(goTable(release, columns, token, table)))
 

@@ -196,6 +196,12 @@ typedef struct {
 /* Answers an expression such as "age >= 30 and sex = Female". */
 int dphist_query(dphist_handle release, const char *expression, dphist_handle token, dphist_answer *answer);
 
+/* Answers `n` range queries on a histogram with d axes. Range i has the bins from
+ * lo[i*d + a] up to, but without, hi[i*d + a] on axis a, counted from 0. `low` and `high`
+ * may both be NULL, and the counts alone take far less time. */
+int dphist_sum_ranges(dphist_handle release, const int64_t *lo, const int64_t *hi, size_t n,
+                      double *counts, double *low, double *high, dphist_handle token);
+
 /* Makes the table of subtotals over a JSON array of columns, such as ["age", "sex"]. */
 int dphist_table(dphist_handle release, const char *columns, dphist_handle token, dphist_handle *table);
 

@@ -49,6 +49,25 @@ func goQuery(h C.dphist_handle, expression *C.char, token C.dphist_handle, out *
 	})
 }
 
+//export goSumRanges
+func goSumRanges(h C.dphist_handle, lo, hi *C.int64_t, n C.size_t, counts, low, high *C.double, token C.dphist_handle) C.int {
+	return call(token, func(ctx context.Context) error {
+		r, err := valueOf[histogram](h, "a histogram")
+		if err != nil || n == 0 {
+			return err
+		}
+		if n > 1<<40 {
+			return job.Usagef("%d ranges are more than memory holds", n)
+		}
+		if lo == nil || hi == nil || counts == nil {
+			return errNull("the ranges or their counts")
+		}
+		bins := n * C.size_t(len(r.Domain.Axes()))
+		answers := dphist.Answers{Count: optional[float64](counts, n), Low: optional[float64](low, n), High: optional[float64](high, n)}
+		return job.Usage(r.SumRanges(r.job.Context(ctx), answers, optional[int](lo, bins), optional[int](hi, bins)))
+	})
+}
+
 //export goTable
 func goTable(h C.dphist_handle, columns *C.char, token C.dphist_handle, out *C.dphist_handle) C.int {
 	return making(token, out, func(ctx context.Context) (any, error) {

@@ -2,14 +2,9 @@ package job
 
 import (
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/dphist/dphist/domain"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // An Axis is declared in a spec file as the text of a --by flag, or by its fields.
@@ -81,21 +76,4 @@ func (a Axis) withLabels() (domain.AxisSpec, error) {
 		return spec, Usagef("%s has no labels; it should list those of %s, one a line", a.LabelFile, spec.Name)
 	}
 	return spec, nil
-}
-
-// maxText is the most bytes in a spec file or a file of labels.
-const maxText = 256 << 20
-
-// readText reads UTF-8, or what a byte-order mark declares.
-func readText(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxText+1))
-	if len(text) > maxText {
-		return nil, fmt.Errorf("%s is over the limit of 256 MiB", path)
-	}
-	return text, err
 }

@@ -32,6 +32,12 @@ static void release_and_query(void) {
     OK(dphist_release_counts(exact, counts, shape, 2, noisy, 6, 0, &release));
     OK(dphist_query(release, "axis1 >= 1", 0, &answer));
     EXPECT(noisy[2] == 7 && answer.count == 12);
+    const int64_t lo[] = {0, 1}, hi[] = {(int64_t)shape[0], (int64_t)shape[1]};
+    double sum, low, high;
+    OK(dphist_sum_ranges(release, lo, hi, 1, &sum, &low, &high, 0));
+    EXPECT(sum == 12 && low == answer.low && high == answer.high);
+    FAILS(dphist_sum_ranges(release, hi, lo, 1, &sum, NULL, NULL, 0), DPHIST_USAGE, "range 0");
+    FAILS(dphist_sum_ranges(release, lo, NULL, 1, &sum, NULL, NULL, 0), DPHIST_USAGE, "ranges");
     OK(dphist_free(release));
 }
 

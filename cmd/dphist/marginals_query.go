@@ -53,14 +53,21 @@ func (c *console) queryMarginals(ctx context.Context, r *marginal.Release, q que
 	case len(q.expressions) == 0:
 		return writeOutput(ctx, q.output, func(ctx context.Context, w io.Writer) error { return q.format.WriteMarginals(ctx, w, r) })
 	}
-	answers := make([]dphist.Answer, len(q.expressions))
-	for i, expression := range q.expressions {
-		if answers[i], err = r.Query(ctx, expression); err != nil {
-			return err
+	answers, err := answerAll(ctx, q.expressions, func(expression string) (dphist.Answer, error) { return r.Query(ctx, expression) })
+	if err != nil {
+		return err
+	}
+	var modelled []string
+	for i, a := range answers {
+		if math.IsNaN(a.Low) {
+			modelled = append(modelled, "the answer to '"+q.expressions[i]+"'")
 		}
-		if math.IsNaN(answers[i].Low) {
-			c.note(modelBased, "the answer to '"+expression+"'")
-		}
+	}
+	if len(modelled) > 5 {
+		modelled = []string{"each answer with an empty low and high"}
+	}
+	for _, which := range modelled {
+		c.note(modelBased, which)
 	}
 	return c.deliverListing(ctx, q, release.Answers(q.expressions, answers))
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/dphist/dphist"
@@ -25,7 +27,7 @@ type question struct {
 
 func queryCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "query RELEASE ['EXPRESSION'... | --table AXES]",
+		Use:   "query RELEASE ['EXPRESSION'... | --from FILE | --table AXES]",
 		Short: "Answer queries from a release file, at no cost in privacy",
 		Long: "Answer queries from a release file, with 95% intervals and at no cost in privacy.\n" +
 			"With no query, print all of its cells.\n\n" +
@@ -36,6 +38,7 @@ func queryCommand(c *console) *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 	}
 	var q question
+	from := cmd.Flags().String("from", "", "also answer each line of this `FILE`, or of standard input for -")
 	cmd.Flags().StringSliceVar(&q.table, "table", nil, "print the subtotals over these `AXES`")
 	cmd.Flags().BoolVar(&q.buckets, "buckets", false, "list the buckets, where the method merged cells")
 	cmd.Flags().StringVarP(&q.output, "output", "o", "", "write a .csv `FILE` or, for a table, a .parquet or .npy")
@@ -43,12 +46,22 @@ func queryCommand(c *console) *cobra.Command {
 	limit := cmd.Flags().Int("threads", 0, "use at most `N` threads (default: all cores)")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		q.expressions = args[1:]
+		inputs := []string{args[0]}
+		if q.expressions = args[1:]; *from != "" {
+			lines, err := job.ReadLines(*from)
+			if err != nil {
+				return err
+			}
+			if len(lines) == 0 {
+				return job.Usagef("%s has no expressions; it should have one a line", *from)
+			}
+			q.expressions, inputs = append(q.expressions, lines...), append(inputs, *from)
+		}
 		listed := len(q.expressions) > 0 || q.buckets
 		if listed && q.table != nil || len(q.expressions) > 0 && q.buckets {
 			return job.Usagef("ask for expressions, --table or --buckets: one of them at a time")
 		}
-		if q.format, err = outputFormat(q.output, args[:1]); err != nil {
+		if q.format, err = outputFormat(q.output, inputs); err != nil {
 			return err
 		}
 		if listed && q.output != "" && q.format != release.CSV {
@@ -88,13 +101,34 @@ func (c *console) queryHistogram(ctx context.Context, path string, q question) e
 	case len(q.expressions) == 0:
 		return c.deliverTable(ctx, q, r.Cells(), r.Manifest)
 	}
-	answers := make([]dphist.Answer, len(q.expressions))
-	for i, expression := range q.expressions {
-		if answers[i], err = r.Query(expression); err != nil {
-			return job.Usage(err)
-		}
+	answers, err := answerAll(ctx, q.expressions, func(expression string) (dphist.Answer, error) {
+		a, err := r.Query(expression)
+		return a, job.Usage(err)
+	})
+	if err != nil {
+		return err
 	}
 	return c.deliverListing(ctx, q, release.Answers(q.expressions, answers))
+}
+
+// answerAll answers on all cores. Its error is that of the first query to have one.
+func answerAll(ctx context.Context, expressions []string, query func(string) (dphist.Answer, error)) ([]dphist.Answer, error) {
+	const piece = 256
+	answers, errs := make([]dphist.Answer, len(expressions)), make([]error, len(expressions)/piece+1)
+	err := threads.For(ctx, len(expressions), piece, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			var err error
+			if answers[i], err = query(expressions[i]); err == nil {
+				continue
+			}
+			if len(expressions) > 1 {
+				err = fmt.Errorf("query %d, %.80q: %w", i+1, expressions[i], err)
+			}
+			errs[lo/piece] = err
+			return
+		}
+	})
+	return answers, cmp.Or(err, cmp.Or(errs...))
 }
 
 func (c *console) deliverTable(ctx context.Context, q question, t *dphist.Table, made dphist.Manifest) error {

@@ -6,7 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
-	"sync"
+	"math/bits"
+	"sync/atomic"
 )
 
 // Level is the probability with which an interval covers.
@@ -121,16 +122,27 @@ func (n Noise) OfWeighted(squaredNorm float64) float64 {
 // Sums remembers what [Noise.OfSum] has returned. It is safe for concurrent use.
 type Sums struct {
 	Noise
-	known sync.Map
+	// known has each width plus 1, by the number of bits dropped from k and by what is left.
+	known [bits.UintSize - keptBits]atomic.Pointer[widths]
 }
 
-// Of is [Noise.OfSum].
+const keptBits = 10
+
+type widths [1<<keptBits + 1]atomic.Uint64
+
+// Of is [Noise.OfSum] for k rounded up to its leading bits, so that few widths are ever
+// worked out. That adds at most 0.2% to a number of draws over 1,024.
 func (s *Sums) Of(k int) float64 {
-	width, ok := s.known.Load(k)
-	if !ok {
-		width, _ = s.known.LoadOrStore(k, s.OfSum(k))
+	dropped := max(bits.Len(uint(k))-keptBits, 0)
+	leading, row := (k+1<<dropped-1)>>dropped, &s.known[dropped]
+	if row.Load() == nil {
+		row.CompareAndSwap(nil, new(widths))
 	}
-	return width.(float64)
+	known := &row.Load()[leading]
+	if known.Load() == 0 {
+		known.Store(uint64(s.OfSum(leading<<dropped)) + 1)
+	}
+	return float64(known.Load() - 1)
 }
 
 // Unlikely returns a value that a draw exceeds with probability under 10⁻⁴.

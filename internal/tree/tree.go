@@ -18,6 +18,8 @@ type Tree struct {
 	// Levels[l] groups the nodes of level l into those of level l+1; the cells are level 0.
 	Levels []*grid.Blocks
 	shape  []int
+	// regular has, for each axis, how many levels from the bottom are cut in equal steps.
+	regular []int
 
 	// below[l][v] is the variance of the sum of the estimates of v's children, each
 	// made from its own subtree. v is a node of level l+1.
@@ -33,11 +35,14 @@ func New(shape []int, cuts [][]grid.Cut) (*Tree, error) {
 	if len(cuts) == 0 || len(cuts) > maxLevels {
 		return nil, fmt.Errorf("a tree must have from 1 to %d levels above its cells", maxLevels)
 	}
-	t := &Tree{shape: shape}
-	for _, level := range cuts {
+	t := &Tree{shape: shape, regular: make([]int, len(shape))}
+	for l, level := range cuts {
 		for axis, n := range shape {
 			if len(level) != len(shape) || !level[axis].Fits(n) {
 				return nil, errors.New("a level of the tree does not fit the one below it")
+			}
+			if level[axis].Ends == nil && t.regular[axis] == l {
+				t.regular[axis]++
 			}
 		}
 		t.Levels = append(t.Levels, grid.New(shape, level))

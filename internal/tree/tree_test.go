@@ -16,6 +16,11 @@ func randomTree(t *testing.T, rng *rand.Rand, shape []int) *Tree {
 	for left := slices.Clone(shape); len(cuts) == 0 || rng.IntN(4) > 0 && len(cuts) < 4; {
 		level := make([]grid.Cut, len(shape))
 		for axis, n := range left {
+			if rng.IntN(3) > 0 {
+				level[axis].Step = min(n, 1+rng.IntN(3))
+				left[axis] = (n-1)/level[axis].Step + 1
+				continue
+			}
 			for end := 0; end < n; {
 				end = min(n, end+1+rng.IntN(4))
 				level[axis].Ends = append(level[axis].Ends, end)
@@ -52,8 +57,8 @@ func design(tree *Tree) (*mat.Dense, []int) {
 
 func TestAgainstDenseLeastSquares(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for trial := range 60 {
-		shape := [][]int{{1}, {37}, {9, 7}, {4, 3, 5}}[trial%4]
+	for trial := range 200 {
+		shape := [][]int{{1}, {77}, {11, 10}, {4, 3, 7}}[trial%4]
 		tree := randomTree(t, rng, shape)
 		a, sizes := design(tree)
 		var flat []float64

@@ -49,15 +49,21 @@ func inOrder(level *grid.Blocks, visit func(parent, child int)) {
 	}
 }
 
-// Variance returns the variance of the sum of the estimates in a region. It
-// visits only the nodes that the region's border passes through.
+// Variance returns the variance of the sum of the estimates in a region. It visits
+// only the nodes that the region's border passes through, and one of any that are alike.
 func (t *Tree) Variance(region domain.Region) float64 {
-	top := len(t.Levels)
-	all := make([]domain.Run, len(t.shape))
+	top, axes := len(t.Levels), len(t.shape)
+	var room [48]domain.Run
+	w := walk{t, t.below(), region, room[:]}
+	if need := 2 * axes * (top + 1); need > len(room) {
+		w.runs = make([]domain.Run, need)
+	}
+	all, _ := w.at(top)
 	for axis, n := range t.Levels[top-1].Coarse {
 		all[axis].Hi = n
 	}
-	s := t.sumOver(region, top, all)
+	var s siblings
+	w.sum(&s, top, 0, 0, 1, 1)
 	return s.rest + s.squares
 }
 
@@ -68,36 +74,82 @@ type siblings struct {
 	rest, shares, squares float64 // Σ rest, Σ share·V and Σ share²·V
 }
 
-// sumOver adds up the nodes of level l that lie in one run on each axis.
-func (t *Tree) sumOver(region domain.Region, l int, nodes []domain.Run) (s siblings) {
-	if l == 0 {
-		inside := float64(overlap(region, nodes))
-		return siblings{0, inside, inside}
+// A walk goes down a tree along a region's border.
+type walk struct {
+	*Tree
+	belows [][]float64
+	region domain.Region
+	runs   []domain.Run
+}
+
+// at returns, for each axis, the nodes of level l that the walk is adding up, and
+// the cells under the one at hand.
+func (w *walk) at(l int) (nodes, cells []domain.Run) {
+	axes := len(w.shape)
+	return w.runs[2*l*axes:][:axes], w.runs[(2*l+1)*axes:][:axes]
+}
+
+// sum adds to s the walk's nodes of level l. The axes before this one have settled
+// the start of a node's index v, a factor of its size, and how many are alike.
+func (w *walk) sum(s *siblings, l, axis, v, size int, alike float64) {
+	nodes, cells := w.at(l)
+	if axis == len(nodes) {
+		w.add(s, l, w.belows[l-1][v], overlap(w.region, cells), size, alike)
+		return
 	}
-	level, below := t.Levels[l-1], t.below()[l-1]
-	children, cells := make([]domain.Run, len(nodes)), make([]domain.Run, len(nodes))
-	var visit func(axis, v, size int)
-	visit = func(axis, v, size int) {
-		if axis < len(nodes) {
-			for i := nodes[axis].Lo; i < nodes[axis].Hi; i++ {
-				children[axis] = domain.Run{Lo: level.Start(axis, i), Hi: level.Start(axis, i+1)}
-				cells[axis] = t.cellsUnder(l-1, axis, children[axis])
-				visit(axis+1, v*level.Coarse[axis]+i, size*(cells[axis].Hi-cells[axis].Lo))
+	level := w.Levels[l-1]
+	children, _ := w.at(l - 1)
+	for i, count := nodes[axis].Lo, 0; i < nodes[axis].Hi; i += count {
+		children[axis] = domain.Run{Lo: level.Start(axis, i), Hi: level.Start(axis, i+1)}
+		cells[axis] = w.cellsUnder(l-1, axis, children[axis])
+		length := cells[axis].Hi - cells[axis].Lo
+		reached, edge := nextEdge(w.region, axis, cells[axis], w.shape[axis])
+		// Nodes of equal steps have equal subtrees, but for a short last one.
+		if count = 1; l <= w.regular[axis] && edge-cells[axis].Hi >= length {
+			count = min((edge-cells[axis].Lo)/length, nodes[axis].Hi-i)
+		}
+		if reached {
+			w.sum(s, l, axis+1, v*level.Coarse[axis]+i, size*length, alike*float64(count))
+		}
+	}
+}
+
+// add adds to s some alike nodes of level l, which have so many of their cells inside the region.
+func (w *walk) add(s *siblings, l int, below float64, inside, size int, alike float64) {
+	share := 1.0
+	switch {
+	case inside == 0:
+		return
+	case inside < size:
+		part := siblings{0, float64(inside), float64(inside)}
+		if l > 1 {
+			part = siblings{}
+			w.sum(&part, l-1, 0, 0, 1, 1)
+		}
+		share = part.shares / below
+		s.rest += alike * (part.rest + part.squares - share*part.shares)
+	}
+	weight := alike * share * withOwn(below)
+	s.shares += weight
+	s.squares += weight * share
+}
+
+// nextEdge reports whether a region reaches some cells of an axis of n. It also returns
+// the first place after their start where one of its runs begins or ends.
+func nextEdge(region domain.Region, axis int, cells domain.Run, n int) (reached bool, edge int) {
+	edge = n
+	for _, box := range region {
+		for _, run := range box[axis] {
+			if run.Hi <= cells.Lo {
+				continue
 			}
-			return
+			if reached, edge = reached || run.Lo < cells.Hi, min(edge, run.Hi); run.Lo > cells.Lo {
+				edge = min(edge, run.Lo)
+			}
+			break
 		}
-		inside := overlap(region, cells)
-		share := float64(inside / size)
-		if inside > 0 && inside < size {
-			part := t.sumOver(region, l-1, children)
-			share = part.shares / below[v]
-			s.rest += part.rest + part.squares - share*part.shares
-		}
-		s.shares += share * withOwn(below[v])
-		s.squares += share * share * withOwn(below[v])
 	}
-	visit(0, 0, 1)
-	return s
+	return reached, edge
 }
 
 // cellsUnder returns the cells under a run of level l, along one axis.

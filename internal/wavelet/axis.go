@@ -78,30 +78,36 @@ type term struct {
 	weight float64
 }
 
-// weights returns the terms of the estimated sum over rising runs, in order of key.
-func (a *axis) weights(runs []domain.Run) []term {
-	terms := make([]term, len(a.spine), 3*len(a.spine))
+// appendWeights appends the terms of the estimated sum over rising runs, in order of key.
+func (a *axis) appendWeights(terms []term, runs []domain.Run) []term {
+	for j := range a.spine {
+		terms = append(terms, term{key: j - len(a.spine)})
+	}
+	spine := terms[len(terms)-len(a.spine):]
 	for b, block := range a.blocks {
-		share := float64(overlap(runs, []domain.Run{block})) / float64(block.Hi-block.Lo)
-		for j, weight := range a.solve.RawRowView(b) {
-			terms[j] = term{j - len(a.spine), terms[j].weight + share*weight}
+		if cells := overlap(runs, a.blocks[b:b+1]); cells > 0 {
+			share := float64(cells) / float64(block.Hi-block.Lo)
+			for j, weight := range a.solve.RawRowView(b) {
+				spine[j].weight += share * weight
+			}
 		}
 	}
-	for size := a.padded; size > 1; size /= 2 {
+	for size, step := a.padded, 1/float64(a.padded); size > 1; size, step = size>>1, 2*step {
 		// The cells before end weigh only on the node that end cuts.
-		add := func(end int, sign float64) {
-			node, offset := (a.padded+end)/size, end%size
+		add := func(end int, step float64) {
+			node, offset := (a.padded+end)>>bits.TrailingZeros(uint(size)), end&(size-1)
 			if offset == 0 || end-offset+size > a.n {
 				return
 			}
-			if terms[len(terms)-1].key != node {
-				terms = append(terms, term{key: node})
+			if weight, last := step*float64(min(offset, size-offset)), &terms[len(terms)-1]; last.key == node {
+				last.weight += weight
+			} else {
+				terms = append(terms, term{node, weight})
 			}
-			terms[len(terms)-1].weight += sign * float64(min(offset, size-offset)) / float64(size)
 		}
 		for _, run := range runs {
-			add(run.Lo, -1)
-			add(run.Hi, 1)
+			add(run.Lo, -step)
+			add(run.Hi, step)
 		}
 	}
 	return terms
@@ -111,7 +117,7 @@ func (a *axis) weights(runs []domain.Run) []term {
 func (a *axis) cellVariances() []float64 {
 	variances := make([]float64, bits.Len(uint(a.n))+1)
 	for _, block := range a.blocks {
-		terms := a.weights([]domain.Run{{Lo: block.Lo, Hi: block.Lo + 1}})
+		terms := a.appendWeights(nil, []domain.Run{{Lo: block.Lo, Hi: block.Lo + 1}})
 		variances[bits.Len(uint(block.Hi-block.Lo))] = dot(terms, terms)
 	}
 	return variances

@@ -125,18 +125,20 @@ func (b *Basis) CellVariance(cell int) float64 {
 // Variance returns the variance of the sum of the estimates in a region. It
 // takes time in the square of the number of boxes, whatever their size.
 func (b *Basis) Variance(region domain.Region) (variance float64) {
-	weights := make([][][]term, len(region))
+	axes, terms, weights := len(b.axes), make([]term, 0, 128), make([][]term, 0, 8)
 	for i, box := range region {
-		weights[i] = make([][]term, len(box))
 		for k, a := range b.axes {
+			start := len(terms)
 			if a != nil {
-				weights[i][k] = a.weights(box[k])
+				terms = a.appendWeights(terms, box[k])
 			}
+			weights = append(weights, terms[start:])
 		}
+		own := weights[i*axes:]
 		for j := range i {
-			variance += 2 * b.covariance(box, region[j], weights[i], weights[j])
+			variance += 2 * b.covariance(box, region[j], own, weights[j*axes:])
 		}
-		variance += b.covariance(box, box, weights[i], weights[i])
+		variance += b.covariance(box, box, own, own)
 	}
 	return variance
 }

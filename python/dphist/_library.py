@@ -92,6 +92,7 @@ _ARGUMENTS: dict[str, list[Any]] = {
     "stream_run": [c_char_p, _DATA, _TOKEN, _NEW],
     "describe": [_HANDLE, _JSON],
     "query": [_HANDLE, c_char_p, _TOKEN, POINTER(c_double)],
+    "sum_ranges": [_HANDLE, c_void_p, c_void_p, c_size_t, c_void_p, c_void_p, c_void_p, _TOKEN],
     "table": [_HANDLE, c_char_p, _TOKEN, _NEW],
     "read": [_HANDLE, c_size_t, c_size_t, c_void_p, c_void_p, c_void_p, c_void_p],
     "labels": [_HANDLE, c_size_t, c_size_t, _JSON],

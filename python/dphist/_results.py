@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 import numpy as np
 import numpy.typing as npt
 
-from ._counts import address
+from ._counts import address, as_int64
+from ._errors import UsageError
 from ._library import QUICK_CELLS, Handle, StrPath, c_path, c_text, check, library, make, reply, run
 
 if TYPE_CHECKING:
@@ -195,6 +196,32 @@ class Release(_Published, Table):
 
     def __init__(self, handle: Handle) -> None:
         self._handle = handle
+
+    def range_counts(self, lo: npt.ArrayLike, hi: npt.ArrayLike) -> npt.NDArray[np.float64]:
+        """Sums many ranges at once. Each is `counts[lo[0]:hi[0], lo[1]:hi[1], …]`, with 0 ≤ lo ≤ hi ≤ the length.
+
+        With d axes, lo and hi have the shape (n, d). With one axis they may have the shape (n,).
+        """
+        return self._sum_ranges(lo, hi, 1)[0]
+
+    def range_intervals(
+        self, lo: npt.ArrayLike, hi: npt.ArrayLike
+    ) -> tuple[npt.NDArray[np.float64], npt.NDArray[np.float64]]:
+        """Returns the low and high ends of the 95% interval of each sum of `range_counts`."""
+        _, low, high = self._sum_ranges(lo, hi, 3)
+        return low, high
+
+    def _sum_ranges(self, lo: npt.ArrayLike, hi: npt.ArrayLike, outputs: int) -> list[npt.NDArray[np.float64]]:
+        axes = len(self._facts["manifest"]["domain"])
+        ends = [as_int64(end, "the ends of ranges must be whole numbers of bins") for end in (lo, hi)]
+        shape = ends[0].shape
+        if shape != ends[1].shape or not shape or shape[1:] != (axes,) and (axes > 1 or len(shape) > 1):
+            raise UsageError(f"lo and hi must both have the shape (n, {axes}), and have {shape} and {ends[1].shape}")
+        n = shape[0]
+        arrays = [np.empty(n) for _ in range(outputs)]
+        places = [*map(address, arrays), None, None][:3]
+        run(lambda token: library().dphist_sum_ranges(self._handle, *map(address, ends), n, *places, token), n <= 64)
+        return arrays
 
     @property
     def step(self) -> int | None:

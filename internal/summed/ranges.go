@@ -1,0 +1,104 @@
+package summed
+
+import "github.com/dphist/dphist/domain"
+
+// A Range is a region of one box, which has one run on each axis. Set reuses its memory.
+type Range struct {
+	region domain.Region
+	runs   []domain.Run
+}
+
+// NewRange returns a range over this many axes.
+func NewRange(axes int) Range {
+	r := Range{domain.Region{make(domain.Box, axes)}, make([]domain.Run, axes)}
+	for axis := range axes {
+		r.region[0][axis] = r.runs[axis : axis+1]
+	}
+	return r
+}
+
+// Set returns the region from the first bins of lo to those of hi, good until the next call.
+func (r Range) Set(lo, hi []int) domain.Region {
+	for axis := range r.runs {
+		if r.runs[axis] = (domain.Run{Lo: lo[axis], Hi: hi[axis]}); lo[axis] == hi[axis] {
+			return nil
+		}
+	}
+	return r.region
+}
+
+const (
+	// A batch reads one corner of each of its ranges in turn, so that the reads overlap.
+	batchSize = 256
+	// With more axes, most ranges have fewer cells than corners.
+	maxBatchAxes = 6
+)
+
+// SumRanges sets each of dst to the sum of a range, as [Array.Sum] would. lo and hi
+// have a bin of each axis for each range, and 0 ≤ lo ≤ hi ≤ the axis's length.
+func (a *Array) SumRanges(dst []float64, lo, hi []int) {
+	axes, one := len(a.shape), NewRange(len(a.shape))
+	for len(dst) > 0 && (axes > maxBatchAxes || !a.earnsTable(0)) {
+		dst[0], dst, lo, hi = a.Sum(one.Set(lo, hi)), dst[1:], lo[axes:], hi[axes:]
+	}
+	if len(dst) == 0 {
+		return
+	}
+	b := batch{table: a.table(), shape: a.shape}
+	for i := range batchSize {
+		b.corners[0][i].sign = 1
+	}
+	for unit := 1 / a.scale(); len(dst) > 0; dst, lo, hi = dst[b.size:], lo[b.size*axes:], hi[b.size*axes:] {
+		b.size, b.lo, b.hi = min(len(dst), batchSize), lo, hi
+		clear(b.units[:b.size])
+		b.add(0)
+		for i, units := range b.units[:b.size] {
+			cells := 1
+			for k := i * axes; k < (i+1)*axes; k++ {
+				cells *= hi[k] - lo[k]
+			}
+			if dst[i] = float64(units) * unit; cells <= fewCells {
+				dst[i] = a.Sum(one.Set(lo[i*axes:], hi[i*axes:]))
+			}
+		}
+	}
+}
+
+type batch struct {
+	table         []int64
+	shape, lo, hi []int
+	size          int
+	units         [batchSize]int64
+	// corners[axis] has each range's corner over the axes before that one.
+	corners [maxBatchAxes][batchSize]corner
+}
+
+// A corner's sign is 0 where it lies before the start of an axis.
+type corner struct {
+	at   int
+	sign int64
+}
+
+// add adds all corners that continue b.corners[axis].
+func (b *batch) add(axis int) {
+	axes, n, before := len(b.shape), b.shape[axis], b.corners[axis][:b.size]
+	for side, ends := range [][]int{b.hi[axis:], b.lo[axis:]} {
+		sign := int64(1 - 2*side)
+		if axis == axes-1 {
+			units, table := b.units[:len(before)], b.table
+			for i, c := range before {
+				end := ends[i*axes]
+				inside := min(end, 1)
+				units[i] += table[c.at*n+end-inside] * (c.sign * sign & -int64(inside))
+			}
+			continue
+		}
+		next := b.corners[axis+1][:len(before)]
+		for i, c := range before {
+			end := ends[i*axes]
+			inside := min(end, 1)
+			next[i] = corner{c.at*n + end - inside, c.sign * sign & -int64(inside)}
+		}
+		b.add(axis + 1)
+	}
+}
