@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -20,7 +21,7 @@ func TestCommand(t *testing.T) {
 	run := func(spec, program string, args ...string) (status int, said string) {
 		check(t, os.WriteFile(filepath.Join(work, "job.yaml"), []byte("inputs: ['"+visits+"']\n"+spec), 0o600))
 		if program == "dphist-beam" {
-			args = append([]string{"--scratch", t.TempDir(), "--spec", "job.yaml"}, args...)
+			args = slices.Concat(serverFlags(), []string{"--scratch", t.TempDir(), "--spec", "job.yaml"}, args)
 		}
 		cmd := exec.Command(filepath.Join(work, program), args...)
 		cmd.Dir = work
@@ -37,6 +38,10 @@ func TestCommand(t *testing.T) {
 			{"release", "by: [age=0:100:5, sex=@sexes.txt]\nepsilon: 1", ".parquet"},
 			{"release", axes + "rho: 0.5\ninteger: true\nuser: id\nmax-rows: 100", ".csv"},
 			{"marginals", axes + "epsilon: 1\nways: 2\nuser: id\nmax-rows: 200\ncount: n", ".parquet"},
+			{"marginals", axes + "epsilon: 1\nways: 1", ".csv"},
+			{"release", largeAxes + "epsilon: 1\nmethod: laplace", ".npy"},
+			// About half the people are over this bound, and the one cell is the total.
+			{"release", "by: [n=0:4:4]\nepsilon: 1\nuser: id\nmax-rows: 26", ".csv"},
 		} {
 			spec := "insecure-seed: 5\n" + c.spec
 			status, alone := run(spec, "dphist", c.command, "--spec", "job.yaml", "-o", "want"+c.extension)
@@ -70,7 +75,7 @@ func TestCommand(t *testing.T) {
 			{plain, "-", 2, "standard input"},
 			{plain, "store://bucket/part", 2, "not URLs"},
 			{plain, "--async", 2, "--async"},
-			{plain, "--runner flink", 2, "needs --endpoint"},
+			{plain, "--runner spark --endpoint=", 2, "needs --endpoint"},
 			{plain, "--runner other", 2, "must be prism"},
 			{plain, "-o refused.txt", 2, "refused.txt"},
 			{plain, "-o " + filepath.Join(visits, "part-0.csv"), 2, "is an input, and would be lost"},

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/dphist/dphist/budget"
+	"github.com/dphist/dphist/job"
 )
 
 const overTheBound = "user: id\nmax-rows: 5\n"
@@ -110,13 +111,13 @@ func TestOneChargeAndOneOutputWhateverTheRunnerDoes(t *testing.T) {
 			}
 			outputs := must(os.ReadDir(out))
 			if c.failure != "" {
-				if err == nil || !strings.Contains(err.Error(), c.failure) || len(outputs) > 0 || !affords(j.Ledger, "2") {
+				if err == nil || !strings.Contains(err.Error(), c.failure) || len(outputs) > 0 || !affords(j, "2") {
 					t.Fatalf("got %v and the outputs %v; want a failure, no output and no charge", err, outputs)
 				}
 				return
 			}
 			check(t, err)
-			if len(outputs) != 1 || !affords(j.Ledger, "1") || affords(j.Ledger, "1.001") {
+			if len(outputs) != 1 || !affords(j, "1") || affords(j, "1.001") {
 				t.Fatalf("got the outputs %v; want one, and one charge", outputs)
 			}
 			if got := must(os.ReadFile(filepath.Join(out, "r.csv"))); want == nil {
@@ -148,7 +149,7 @@ func newLedger(t *testing.T, epsilon, user string) string {
 	return path
 }
 
-func affords(ledger, epsilon string) bool {
-	_, err := budget.Ledger(ledger).Check(budget.Charge{Budget: must(budget.Parse(epsilon, "", "")), User: "id"})
+func affords(j *job.Job, epsilon string) bool {
+	_, err := budget.Ledger(j.Ledger).Check(budget.Charge{Budget: must(budget.Parse(epsilon, "", "")), User: j.User})
 	return err == nil
 }
