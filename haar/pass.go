@@ -3,6 +3,7 @@ package haar
 import (
 	"context"
 
+	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/threads"
 )
 
@@ -34,14 +35,14 @@ var (
 // runPass transforms along one axis. The innermost of the plan's axes moves the
 // data between cells and coef; the others work within coef.
 func runPass[T number](ctx context.Context, p *Plan, axis int, coef, cells []T, d direction[T]) error {
-	n, stored, inner := p.padded[axis], p.shape[axis], product(p.padded[axis+1:])
+	n, stored, inner := p.padded[axis], p.shape[axis], grid.Size(p.padded[axis+1:])
 	inPlace := axis != p.axes[0]
 	width := min(inner, maxWidth)
 	if inPlace {
 		width = min(width, max(minWidth, stripSize/n))
 	}
 	strips := (inner + width - 1) / width
-	count := product(p.padded[:axis]) * strips
+	count := grid.Size(p.padded[:axis]) * strips
 
 	// each calls transform on the trees from lo to hi.
 	each := func(lo, hi int, strip []T, transform func(*tree[T])) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/threads"
 )
 
@@ -46,7 +47,7 @@ func NewPlan(shape []int, along []bool) (*Plan, error) {
 }
 
 // Len returns the number of coefficients.
-func (p *Plan) Len() int { return product(p.padded) }
+func (p *Plan) Len() int { return grid.Size(p.padded) }
 
 // Forward sets coef, of length [Plan.Len], to the transform of cells, which it
 // leaves as they are. The two must not overlap.
@@ -99,9 +100,9 @@ func (p *Plan) InverseInts(ctx context.Context, cells []float64, coef []int64) e
 }
 
 func (p *Plan) check(coef, cells int) error {
-	if coef != p.Len() || cells != product(p.shape) {
+	if coef != p.Len() || cells != grid.Size(p.shape) {
 		return fmt.Errorf("haar: the shape %v has %d cells and %d coefficients, not %d and %d",
-			p.shape, product(p.shape), p.Len(), cells, coef)
+			p.shape, grid.Size(p.shape), p.Len(), cells, coef)
 	}
 	return nil
 }
@@ -118,12 +119,4 @@ func (p *Plan) unpadded(axis, index int) (int, bool) {
 		at, stride, index = at+i*stride, stride*p.shape[a], index/p.padded[a]
 	}
 	return at + index*stride, axis == 0 || index < p.shape[0]
-}
-
-func product(shape []int) int {
-	n := 1
-	for _, side := range shape {
-		n *= side
-	}
-	return n
 }
