@@ -117,10 +117,3 @@ func TestEpsilonFromRhoRoundsDown(t *testing.T) {
 		}
 	}
 }
-
-func ExampleBudget_AsRho() {
-	b, _ := budget.Parse("1", "1e-6", "")
-	rho, _ := b.AsRho()
-	fmt.Println(b, "allows ρ =", rho.FloatString(5))
-	// Output: ε = 1, δ = 1e-06 allows ρ = 0.02436
-}

@@ -3,7 +3,6 @@ package budget_test
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -126,19 +125,4 @@ func TestEveryPathLeadsToOneLock(t *testing.T) {
 	if _, err := l.Charge(pure(t, "1")); err == nil || !strings.Contains(err.Error(), "hard link") {
 		t.Errorf("a hard link: %v", err)
 	}
-}
-
-func ExampleLedger() {
-	folder, _ := os.MkdirTemp("", "example")
-	defer os.RemoveAll(folder)
-	ledger := budget.Ledger(filepath.Join(folder, "visits.ledger"))
-	total, _ := budget.ParseEpsilon("1")
-	if err := ledger.Init(total, ""); err != nil {
-		panic(err)
-	}
-	part, _ := budget.ParseEpsilon("0.6")
-	left, _ := ledger.Charge(budget.Charge{Budget: part, What: "visits by age"})
-	_, err := ledger.Charge(budget.Charge{Budget: part, What: "visits by clinic"})
-	fmt.Println(left, errors.Is(err, budget.ErrRefused))
-	// Output: ε = 0.4 true
 }

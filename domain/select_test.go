@@ -2,6 +2,7 @@ package domain_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -130,8 +131,8 @@ var queryAxes = map[string]string{
 }
 
 func selectOnOneAxis(text string) (domain.Region, error) {
-	e := parse(text)
-	return must(domain.New(axis(queryAxes[domain.Fold(expr.Names(e)[0])]))).Select(e)
+	name := regexp.MustCompile("age|years|pay|day|sex").FindString(domain.Fold(text))
+	return must(domain.New(axis(queryAxes[name]))).Select(parse(text))
 }
 
 func TestSelectBounds(t *testing.T) {

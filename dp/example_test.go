@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 
 	"github.com/dphist/dphist/dp"
 )
@@ -27,4 +28,19 @@ func ExampleTable_Scores() {
 	// Two buckets up to the last boundary may meet at position 2, 4 or 6.
 	fmt.Println(table.Scores(4, 2))
 	// Output: [{0 86} {0 0} {0 86}]
+}
+
+// Where the request comes from outside, ask what it costs, and take errors in place of panics.
+func ExampleOptimalContext() {
+	y, k := []float64{1, 2, 1, 9, 8, 9, 4, 4}, 3
+	if dp.OptimalCost(len(y), k).Bytes < 1<<30 {
+		fmt.Println(dp.OptimalContext(context.Background(), y, k))
+	}
+	// Output: [3 6 8] <nil>
+}
+
+func ExamplePenalizedContext() {
+	_, err := dp.PenalizedContext(context.Background(), []float64{1, math.NaN()}, 2)
+	fmt.Println(err)
+	// Output: dp: y[1] is NaN; every value must be finite
 }

@@ -104,29 +104,3 @@ func Quote(s string) string {
 	}
 	return "'" + strings.ReplaceAll(s, "'", "''") + "'"
 }
-
-// Names returns the distinct column names in e, in order of first appearance.
-func Names(e Expr) []string {
-	var names []string
-	seen := map[string]bool{}
-	var walk func(terms ...Expr)
-	walk = func(terms ...Expr) {
-		for _, t := range terms {
-			switch t := t.(type) {
-			case And:
-				walk(t...)
-			case Or:
-				walk(t...)
-			case Not:
-				walk(t.X)
-			case Condition:
-				if !seen[t.Name] {
-					seen[t.Name] = true
-					names = append(names, t.Name)
-				}
-			}
-		}
-	}
-	walk(e)
-	return names
-}

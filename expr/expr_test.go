@@ -2,7 +2,6 @@ package expr_test
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -10,18 +9,6 @@ import (
 	"github.com/dphist/dphist/expr"
 	"pgregory.net/rapid"
 )
-
-func Example() {
-	e, err := expr.Parse(`age>=30 AND NOT (income = "<=50K" or native-country in (Peru, 'El Salvador'))`)
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(e)
-	fmt.Println(expr.Names(e))
-	// Output:
-	// age >= 30 and not (income = '<=50K' or native-country in (Peru, 'El Salvador'))
-	// [age income native-country]
-}
 
 func cond(name string, op expr.Op, values ...string) expr.Expr {
 	return expr.Condition{Name: name, Op: op, Values: values}

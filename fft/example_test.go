@@ -19,3 +19,11 @@ func ExampleReal() {
 	// [(15.00+0.00i) (4.05+2.49i) (-1.55+0.22i)]
 	// [20 15 5 10 25]
 }
+
+func ExampleComplex() {
+	x := []complex128{1 + 1i, 2 + 3i, 5 - 2i}
+	plan := fft.NewComplex(len(x))
+	plan.Forward(x, x)
+	fmt.Printf("%.2f\n", x)
+	// Output: [(8.00+2.00i) (1.83+3.10i) (-6.83-2.10i)]
+}

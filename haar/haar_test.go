@@ -3,7 +3,6 @@ package haar_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -12,19 +11,6 @@ import (
 	"github.com/dphist/dphist/kernels/kernelstest"
 	"github.com/dphist/dphist/threads"
 )
-
-func Example() {
-	coef := make([]int64, 4)
-	haar.Forward(coef, []int64{5, 3, 1, 1})
-	fmt.Println(coef)
-
-	values := make([]float64, 4)
-	haar.Inverse(values, []float64{11, 6, 2, 0})
-	fmt.Println(values)
-	// Output:
-	// [10 6 2 0]
-	// [5.25 3.25 1.25 1.25]
-}
 
 // definition takes each coefficient from the sums over its two halves.
 func definition(x []int64) []int64 {

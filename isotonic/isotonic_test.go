@@ -1,7 +1,6 @@
 package isotonic_test
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,13 +8,6 @@ import (
 
 	"github.com/dphist/dphist/isotonic"
 )
-
-func ExampleFit() {
-	y := []float64{1, 4, 2, 6, 5, 7}
-	isotonic.Fit(y, y)
-	fmt.Println(y)
-	// Output: [1 3 3 5.5 5.5 7]
-}
 
 // leastMeans is the quadratic definition: each block is the prefix of what is
 // left that has the least mean.

@@ -42,3 +42,89 @@ func Example() {
 	// [125 61 154 17]
 	// 232
 }
+
+// forecast prints the error in a cell of the two-way tables of eight attributes, which
+// have from 2 to 30 values. It needs no data.
+func forecast(b budget.Budget, method marginal.Method, opts ...marginal.Option) {
+	d := check(domain.Grid(2, 2, 2, 3, 3, 5, 20, 30))
+	plan := check(marginal.NewPlan(context.Background(), d, marginal.Workload{Ways: 2}, b, method, opts...))
+	f := plan.Forecast()
+	fmt.Printf("%s: off by %.1f, from %d measurements\n", plan.Manifest().Method, f.Cell, len(f.Measured))
+}
+
+// Pick MSSM for a pure ε. It is the default there.
+func ExampleMSSM() {
+	forecast(check(budget.ParseEpsilon("1")), marginal.MSSM{})
+	// Output: mssm: off by 17.1, from 10 measurements
+}
+
+// Pick PriView as a baseline, to see what tables of mixed sizes and shares gain.
+func ExamplePriView() {
+	eps := check(budget.ParseEpsilon("1"))
+	forecast(eps, marginal.PriView{})
+	forecast(eps, marginal.MSSM{})
+	// Output:
+	// priview: off by 21.9, from 11 measurements
+	// mssm: off by 17.1, from 10 measurements
+}
+
+// Pick Residual for many tables, where a δ or a ρ is acceptable.
+func ExampleResidual() {
+	forecast(check(budget.ParseEpsilon("1")), marginal.MSSM{})
+	forecast(check(budget.Parse("1", "1e-6", "")), marginal.Residual{})
+	// Output:
+	// mssm: off by 17.1, from 10 measurements
+	// residual: off by 14.4, from 37 measurements
+}
+
+func ExampleProtecting() {
+	eps := check(budget.ParseEpsilon("1"))
+	forecast(eps, nil)
+	forecast(eps, nil, marginal.Protecting(dphist.Unit{User: "patient", MaxRows: 3}))
+	// Output:
+	// mssm: off by 17.1, from 10 measurements
+	// mssm: off by 51.3, from 10 measurements
+}
+
+// A weight makes one table more accurate, at the cost of the others.
+func ExampleTable() {
+	d, eps := check(domain.Grid(20, 20, 20)), check(budget.ParseEpsilon("1"))
+	w := marginal.Workload{Tables: []marginal.Table{
+		{Columns: []string{"axis0", "axis1"}, Weight: 8},
+		{Columns: []string{"axis1", "axis2"}},
+	}}
+	for _, t := range check(marginal.NewPlan(context.Background(), d, w, eps, nil)).Forecast().Published {
+		fmt.Printf("%v %.1f\n", t.Columns, t.Cell)
+	}
+	// Output:
+	// [axis0 axis1] 2.1
+	// [axis1 axis2] 4.2
+}
+
+// Counts are never negative unless they are to be Unbiased, and Integer makes them whole.
+func ExampleOption() {
+	ctx := context.Background()
+	d, eps := check(domain.Grid(4, 50)), check(budget.ParseEpsilon("0.2"))
+	for _, option := range []marginal.Option{marginal.Unbiased(), marginal.Integer()} {
+		plan := check(marginal.NewPlan(ctx, d, marginal.Workload{Ways: 1}, eps, nil, option, marginal.InsecureSeed(1)))
+		counter := plan.NewCounter()
+		if err := counter.Add(ctx, [][]int32{{0, 1}, {0, 1}}, []int64{300, 100}); err != nil {
+			log.Fatal(err)
+		}
+		r := check(plan.Publish(ctx, dphist.Data{Counts: check(counter.Counts(ctx))}))
+		fmt.Printf("%.1f\n", check(r.Table(ctx, "axis0")).Counts)
+	}
+	// Output:
+	// [292.6 136.6 -1.4 12.6]
+	// [292.0 137.0 0.0 12.0]
+}
+
+func ExampleMethods() {
+	for _, info := range marginal.Methods() {
+		fmt.Printf("%s is %T\n", info.Name, check(marginal.ParseMethod(info.Name, nil)))
+	}
+	// Output:
+	// mssm is marginal.MSSM
+	// priview is marginal.PriView
+	// residual is marginal.Residual
+}

@@ -33,3 +33,49 @@ func ExampleSource_Select() {
 	fmt.Println(winner, err)
 	// Output: 1 <nil>
 }
+
+func ExampleNewGaussian() {
+	law, err := noise.NewGaussian(big.NewRat(25, 1)) // sensitivity 1 at ρ = 1/50
+	if err != nil {
+		log.Fatal(err)
+	}
+	noisy := make([]float64, 3)
+	err = noise.InsecureSource(1).AddFloat(context.Background(), noisy, []int64{120, 45, 0}, law)
+	fmt.Println(noisy, err)
+	// Output: [117 52 -1] <nil>
+}
+
+// Noise of scale 2 reaches this value at most once in a million draws.
+func ExampleLaplaceCutoff() {
+	fmt.Println(noise.LaplaceCutoff(big.NewRat(2, 1), big.NewRat(1, 1_000_000)))
+	// Output: 27 <nil>
+}
+
+func ExampleSource_Selections() {
+	rule, err := noise.NewPermuteAndFlip(big.NewRat(1, 1), big.NewRat(1, 1))
+	if err != nil {
+		log.Fatal(err)
+	}
+	districts := [][]int64{{310, 954, 422}, {870, 12, 95}}
+	batch := noise.NewSource().Selections(len(districts))
+	for i, votes := range districts {
+		fmt.Println(batch.Select(i, votes, rule))
+	}
+	// Output:
+	// 1
+	// 0
+}
+
+// A person's draws are the same whoever else draws, and in whatever order.
+func ExampleLottery() {
+	lottery := noise.NewLottery(nil)
+	draws := lottery.Draws()
+	draw := func(person string) int64 {
+		draws.Seek(lottery.ForName([]byte(person)), 0)
+		return draws.Below(1_000_000)
+	}
+	first := draw("patient 17")
+	draw("patient 4")
+	fmt.Println(draw("patient 17") == first)
+	// Output: true
+}

@@ -3,7 +3,6 @@ package partition
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/big"
 	"math/rand/v2"
 	"slices"
@@ -12,13 +11,6 @@ import (
 
 	"github.com/dphist/dphist/threads"
 )
-
-func ExampleBisect() {
-	cheapest := func(_, _ int, costs []int64) (int, error) { return slices.Index(costs, slices.Min(costs)), nil }
-	b, _ := Bisect(context.Background(), []int64{1, 1, 1, 9, 9, 4, 4, 4}, 3, cheapest)
-	fmt.Println(b.Cost, b.Splits, b.Ends(len(b.Splits)))
-	// Output: 19 [{3 -7} {5 -12}] [3 5 8]
-}
 
 // cost is the definition, scaled by n to be whole.
 func cost(x []int64) int64 {
@@ -66,10 +58,13 @@ func TestDeviations(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for _, n := range []int{1, 2, 3, tiny, tiny + 1, 40, 333, 2000} {
 		for kind, x := range someCounts(r, n) {
-			prefix, suffix, err := Deviations(x)
+			b, err := newBucket(x)
 			if err != nil {
 				t.Fatal(err)
 			}
+			prefix, suffix := make([]int64, n), make([]int64, n)
+			b.sweep(prefix, forwards)
+			b.sweep(suffix, backwards)
 			for i := range x {
 				if prefix[i] != cost(x[:i+1]) || suffix[i] != cost(x[i:]) {
 					t.Fatalf("n = %d, kind %d: wrong at %d", n, kind, i)

@@ -23,19 +23,6 @@ type bucket struct {
 	tally  []int32 // scratch, as long as x
 }
 
-// Deviations returns ⌊Σ|x − mean|⌋, exactly, for each x[:i+1] and each x[i:], in
-// O(n log n) time. The counts must not be negative, nor add up to over [MaxTotal].
-func Deviations(x []int64) (prefix, suffix []int64, err error) {
-	b, err := newBucket(x)
-	if err != nil {
-		return nil, nil, err
-	}
-	prefix, suffix = make([]int64, len(x)), make([]int64, len(x))
-	b.sweep(prefix, forwards)
-	b.sweep(suffix, backwards)
-	return prefix, suffix, nil
-}
-
 // newBucket ranks x. Its values have room for len(x) entries.
 func newBucket(x []int64) (bucket, error) {
 	n := len(x)

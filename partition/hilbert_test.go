@@ -1,18 +1,11 @@
 package partition
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 )
-
-func ExampleHilbert() {
-	order, _ := Hilbert([]int{4, 4}, []bool{true, true})
-	fmt.Println(order)
-	// Output: [0 4 5 1 2 3 7 6 10 11 15 14 13 9 8 12]
-}
 
 func coordinates(index int, shape []int) []int {
 	at := make([]int, len(shape))

@@ -3,7 +3,6 @@ package partition
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -14,22 +13,6 @@ import (
 	"github.com/dphist/dphist/kernels/kernelstest"
 	"github.com/dphist/dphist/threads"
 )
-
-func ExampleKDTree() {
-	cells := []float64{
-		0, 1, 50, 50,
-		1, 0, 51, 50,
-		0, 0, 10, 11,
-	}
-	leaves, _ := KDTree(context.Background(), cells, []int{3, 4}, func(gain float64, _ int) bool { return gain > 10 })
-	for _, box := range leaves.Boxes {
-		fmt.Println(box.Bounds(leaves.Shape))
-	}
-	// Output:
-	// [0 0] [3 2]
-	// [0 2] [2 4]
-	// [2 2] [3 4]
-}
 
 func over(threshold float64) func(float64, int) bool {
 	return func(gain float64, candidates int) bool { return gain > threshold*math.Log(float64(1+candidates)) }

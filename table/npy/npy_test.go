@@ -183,16 +183,3 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
-
-func ExampleDecode() {
-	var b bytes.Buffer
-	if err := Write(&b, []float64{3, 0, 7, 1}, []int{2, 2}); err != nil {
-		panic(err)
-	}
-	a, err := Decode(&b)
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(a.Shape, a.Counts)
-	// Output: [2 2] [3 0 7 1]
-}
