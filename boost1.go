@@ -57,7 +57,7 @@ func (m sortedMechanism) measure(ctx context.Context, x []int64, src *noise.Sour
 type sortedMeasurement struct{ ranks *domain.Domain }
 
 func (m sortedMeasurement) estimate(ctx context.Context, r *Release) error {
-	r.Domain, r.Ranked = m.ranks, true
+	r.Domain = m.ranks
 	isotonic.Fit(r.Counts, r.Counts)
 	return ctx.Err()
 }

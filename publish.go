@@ -94,6 +94,7 @@ func newPlan(b budget.Budget, method Method, o options) (*Plan, error) {
 		Domain: o.domain, Method: name, Params: parameters, Workload: t.workload,
 		Budget: t.account.Spent, Unit: o.unit, Integer: o.integer, Insecure: o.seed != nil,
 	}
+	_, p.manifest.Ranked = p.mechanism.(sortedMechanism)
 	if open {
 		p.manifest.Threshold, p.manifest.Integer = p.open.Threshold, false // the counts are whole already
 	}
@@ -101,7 +102,7 @@ func newPlan(b budget.Budget, method Method, o options) (*Plan, error) {
 }
 
 // Manifest returns what the plan's releases will say of themselves, as far as
-// that is known without data.
+// that is known without data. Its domain is the one that is counted, even if Ranked.
 func (p *Plan) Manifest() Manifest {
 	m := p.manifest
 	m.Params = maps.Clone(m.Params)

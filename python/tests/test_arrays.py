@@ -98,6 +98,8 @@ def test_a_seed_is_marked():
 
 
 def test_forecast():
+    assert dphist.forecast(10, epsilon=1, method="boost1")["manifest"]["ranked"]
+    assert "ranked" not in dphist.forecast(10, epsilon=1)["manifest"]
     assert dphist.forecast(10, epsilon=1, method="laplace")["error"]["cell"] ** 2 == pytest.approx(1.8413, abs=1e-4)
 
 
