@@ -28,5 +28,8 @@ func (j *Job) Pay(c budget.Charge) (left budget.Amount, err error) {
 	} else if n > 0 {
 		c.What += ", from " + strings.Join(j.Inputs, ", ")
 	}
+	if j.Where != "" {
+		c.What += fmt.Sprintf(", where %.200s", j.Where)
+	}
 	return budget.Ledger(j.Ledger).Charge(c)
 }

@@ -170,6 +170,15 @@ func asBudget(eps *big.Rat, what string) (budget.Budget, error) {
 	return b, nil
 }
 
+// Forecast returns the error of one measured snapshot, as [dphist.Plan.Forecast] does.
+func (p *Plan) Forecast() (dphist.Forecast, bool) {
+	plan, err := p.measurement(1, nil)
+	if err != nil { // NewPlan has made the same plan
+		return dphist.Forecast{}, false
+	}
+	return plan.Forecast()
+}
+
 // Manifest returns all that is public about the series.
 func (p *Plan) Manifest() Manifest {
 	m := p.manifest

@@ -86,6 +86,14 @@ func TestWhatSpendsNothing(t *testing.T) {
 	failWith(t, exitRefused, "damaged", spending(input, ledger, "0.5"))
 }
 
+func TestAChargeNamesItsFilter(t *testing.T) {
+	ledger := ledgerOfOne(t)
+	succeed(t, spending(ages(t), ledger, "0.5"), "--where", "age < 3")
+	if what := succeed(t, "budget", "show", ledger).column(t, "what")[0]; !strings.HasSuffix(what, ", where age < 3") {
+		t.Errorf("the entry is %q", what)
+	}
+}
+
 func TestSpecNamesALedgerBesideIt(t *testing.T) {
 	spec := tempFile(t, "job.yaml", "by: [age=0:4]\nrho: 0.001\ndelta: 1e-6\nledger: book.csv\n")
 	ledger := filepath.Join(filepath.Dir(spec), "book.csv")

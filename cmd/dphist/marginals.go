@@ -107,7 +107,6 @@ func (c *console) showMarginalForecast(ctx context.Context, j *job.Job) error {
 	}
 	fmt.Fprintf(c.out, "The expected error (root mean square, before non-negativity) is %s a cell, and %s on the total.\n",
 		release.Rounded(f.Cell), release.Rounded(f.Total))
-	c.note("dry run: no data was read, and nothing was spent")
 	measured := release.Listing{Header: []string{"measured table", "cells", "error a cell", "% of budget"}}
 	published := release.Listing{Header: []string{"published table", "cells", "error a cell"}}
 	row := func(t marginal.TableForecast, more ...float64) release.Row {

@@ -36,12 +36,19 @@ func (c *console) publish(ctx context.Context, j *job.Job, charge budget.Charge,
 	return atomicfile.Durable{Gate: pay}.Write(path, func(w io.Writer) error { return write(ctx, w) })
 }
 
-// previewCharge tells a dry run what the job's ledger would have left, or refuses
-// as the real run would.
+// previewCharge tells a dry run what ε a ρ implies, and what the job's ledger would
+// have left, or refuses as the real run would.
 func (c *console) previewCharge(j *job.Job, charge budget.Charge) error {
+	if implied, err := charge.Budget.AtDelta(j.Delta); err == nil { // only a ρ with a δ converts
+		fmt.Fprintf(c.out, "That implies %v.\n", implied)
+	}
 	left, err := j.Afford(charge)
-	if err == nil && j.Ledger != "" {
+	if err != nil {
+		return err
+	}
+	if j.Ledger != "" {
 		fmt.Fprintf(c.out, "The ledger %s would have %v left.\n", j.Ledger, left)
 	}
-	return err
+	c.note("dry run: no data was read, and nothing was spent")
+	return nil
 }

@@ -93,7 +93,6 @@ func (c *console) showForecast(j *job.Job, d *domain.Domain) error {
 	if m.Threshold > 0 {
 		fmt.Fprintf(c.out, "A release by %s would spend %v, and show the cells with a noisy count of %s or more.\n",
 			m.Method, m.Budget, release.Rounded(float64(m.Threshold)))
-		c.note("dry run: no data was read, and nothing was spent")
 		return c.previewCharge(j, m.Charge())
 	}
 	cells, _ := d.Cells() // the plan has checked it
@@ -119,6 +118,5 @@ func (c *console) showForecast(j *job.Job, d *domain.Domain) error {
 		}
 	}
 	fmt.Fprintln(c.out)
-	c.note("dry run: no data was read, and nothing was spent")
 	return l.WriteText(c.out)
 }

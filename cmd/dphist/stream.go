@@ -34,7 +34,7 @@ func newSeriesFlags(cmd *cobra.Command) seriesFlags {
 	return seriesFlags{
 		readingFlags(cmd).withPrivacy("dsat, or each with --max-steps").withWorkload(),
 		cmd.Flags().Int("max-steps", 0, "promise that no person is in more than `W` snapshots, and measure each at E/W"),
-		cmd.Flags().Bool("dry-run", false, "show how the budget would be shared, with no data read and nothing spent"),
+		cmd.Flags().Bool("dry-run", false, "show the shares of the budget and the expected error, with no data read and nothing spent"),
 	}
 }
 
@@ -97,7 +97,10 @@ func sharesText(s stream.Shares) string {
 func (c *console) previewSeries(j *job.Job, plan *stream.Plan) error {
 	charge := plan.Charge()
 	fmt.Fprintf(c.out, "This would spend %v on %s:\n%s.\n", charge.Budget, charge.What, sharesText(plan.Shares()))
-	c.note("dry run: no data was read, and nothing was spent")
+	if f, ok := plan.Forecast(); ok {
+		fmt.Fprintf(c.out, "The expected error (root mean square) of a measured snapshot is %s a cell, and %s on the total.\n",
+			release.Rounded(f.Cell), release.Rounded(f.Total))
+	}
 	return c.previewCharge(j, charge)
 }
 

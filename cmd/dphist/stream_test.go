@@ -48,6 +48,15 @@ func TestStepsComeOnceAndInOrder(t *testing.T) {
 	failWith(t, exitFailed, "damaged", "stream", "next", state, ages(t), "--step", "1")
 }
 
+func TestADryRunGivesASnapshotsError(t *testing.T) {
+	// The scale is 4·2/0.8 = 10, so the deviation is a little under 10√2.
+	o := succeed(t, "stream", "start", tempPath(t, "state"), "--by", "age=0:4", "--epsilon", "0.8", "--max-steps", "4",
+		"--user", "id", "--max-rows", "2", "--dry-run")
+	if !strings.Contains(o.out, "14.1 a cell, and 28.3 on the total") {
+		t.Errorf("a dry run says %q", o.out)
+	}
+}
+
 func TestEverySnapshotIsReadAlike(t *testing.T) {
 	state, out := tempPath(t, "state"), tempPath(t, "out.parquet")
 	succeed(t, "stream", "start", state, "--by", "age=0:2", "--by", "sex=f,m", "--where", "city = Oslo", "--count", "n",
