@@ -62,7 +62,7 @@ func (f Format) WriteCurves(w io.Writer, c Curves, caption Caption) error {
 	x, across := logScale(p.name(c.X), xs)
 	var given []tick
 	for _, v := range slices.Compact(slices.Sorted(slices.Values(xs))) {
-		given = append(given, tick{across(v), numberLabel(v)})
+		given = append(given, tick{across(v), numberLabel(v, slices.Max(xs))})
 	}
 	x.choices = thinned(given)
 	rows := vg.Length((len(c.Panels) + 1) / 2)
@@ -110,7 +110,7 @@ func logScale(title string, values []float64) (scale, func(float64) float64) {
 			break
 		}
 		if power := math.Log10(v); hi-lo < 2.5 || math.Abs(power-math.Round(power)) < 0.1 {
-			ticks = append(ticks, tick{at(v), numberLabel(v)})
+			ticks = append(ticks, tick{at(v), numberLabel(v, math.Pow(10, hi))})
 		}
 	}
 	return scale{title: title, choices: thinned(ticks), grid: true}, at

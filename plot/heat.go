@@ -73,7 +73,7 @@ func (r ramp) scale() scale {
 		if v > r.hi {
 			break
 		}
-		ticks = append(ticks, tick{r.at(v), numberLabel(v)})
+		ticks = append(ticks, tick{r.at(v), numberLabel(v, r.hi)})
 	}
 	return scale{choices: thinned(ticks)}
 }

@@ -242,3 +242,14 @@ func BenchmarkMillionCells(b *testing.B) {
 		})
 	}
 }
+
+func TestOneScaleGroupsAllItsDigitsAlike(t *testing.T) {
+	for hi, want := range map[float64]string{6000: "5000", 60000: "5,000"} {
+		for ticks := range roundNumbers(0, hi, 5000, func(v float64) float64 { return v / hi }) {
+			if ticks[1].label != want {
+				t.Errorf("up to %v, the ticks are %v", hi, ticks)
+			}
+			break
+		}
+	}
+}

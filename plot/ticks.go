@@ -121,7 +121,7 @@ func roundNumbers(lo, hi, least float64, at func(v float64) float64) iter.Seq[[]
 		for step := range roundSteps(max(least, (hi-lo)/roundTicks)) {
 			var ticks []tick
 			for k := math.Ceil(lo/step - 1e-9); k <= hi/step+1e-9; k++ {
-				ticks = append(ticks, tick{at(k * step), numberLabel(k * step)})
+				ticks = append(ticks, tick{at(k * step), numberLabel(k*step, max(-lo, hi))})
 			}
 			if !yield(ticks) || len(ticks) < 2 {
 				return
@@ -130,15 +130,16 @@ func roundNumbers(lo, hi, least float64, at func(v float64) float64) iter.Seq[[]
 	}
 }
 
-// numberLabel leaves four digits unbroken, for they may be a year.
-func numberLabel(v float64) string {
+// numberLabel leaves four digits unbroken, for they may be a year, unless the largest
+// size on their scale has more.
+func numberLabel(v, largest float64) string {
 	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 13, 64), 64)
 	switch size := math.Abs(v); {
 	case size == 0:
 		return "0"
 	case size < 1e-6 || size >= 1e15:
 		return strconv.FormatFloat(v, 'g', -1, 64)
-	case size >= 1e4 && v == math.Trunc(v):
+	case max(size, largest) >= 1e4 && v == math.Trunc(v):
 		return release.Rounded(v)
 	}
 	return strconv.FormatFloat(v, 'f', -1, 64)
