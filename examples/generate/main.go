@@ -1,31 +1,38 @@
-// Command generate writes examples/visits.csv: made-up clinic visits. Every row
-// is synthetic, and none describes a real person.
+// Command generate writes made-up people as CSV. Every row is synthetic, and none
+// describes a real person. The same arguments always give the same rows.
 //
-//	go run ./examples/generate > examples/visits.csv
+//	go run ./examples/generate visits 2000 > examples/visits.csv
+//	go run ./examples/generate census 200000 > census.csv
 package main
 
 import (
+	"bufio"
 	"fmt"
-	"math"
+	"io"
 	"math/rand/v2"
-	"time"
+	"os"
+	"strconv"
 )
 
+var tables = map[string]func(w io.Writer, rng *rand.Rand, people int){"visits": visits, "census": census}
+
 func main() {
-	rng := rand.New(rand.NewPCG(2024, 1))
-	clinics := []string{"Harbour", "Harbour", "Harbour", "Mill", "Mill", "Orchard", "Quarry", "Quarry", "Ridge"}
-	fmt.Println("patient,age,sex,clinic,day,minutes")
-	for patient := 1; patient <= 2000; patient++ {
-		age := min(rng.IntN(50)+rng.IntN(50), rng.IntN(160))
-		sex, clinic := []string{"Female", "Male"}[rng.IntN(2)], clinics[rng.IntN(len(clinics))]
-		for again := true; again; again = rng.IntN(300) < 60+age {
-			// Visits are twice as frequent in January as in July.
-			day := rng.IntN(366)
-			for 4*rng.Float64() > 3+math.Cos(2*math.Pi*float64(day)/366) {
-				day = rng.IntN(366)
-			}
-			date := time.Date(2024, time.January, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
-			fmt.Printf("%d,%d,%s,%s,%s,%d\n", patient, age, sex, clinic, date, 5+rng.IntN(15)+rng.IntN(10+age/3))
-		}
+	people := 0
+	if len(os.Args) == 3 && tables[os.Args[1]] != nil {
+		people, _ = strconv.Atoi(os.Args[2])
 	}
+	if people < 1 {
+		fmt.Fprintln(os.Stderr, "usage: generate visits|census PEOPLE")
+		os.Exit(2)
+	}
+	out := bufio.NewWriter(os.Stdout)
+	tables[os.Args[1]](out, rand.New(rand.NewPCG(2024, 1)), people)
+	if err := out.Flush(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func ageAndSex(rng *rand.Rand) (age int, sex string) {
+	return min(rng.IntN(50)+rng.IntN(50), rng.IntN(160)), []string{"Female", "Male"}[rng.IntN(2)]
 }

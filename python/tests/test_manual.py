@@ -1,0 +1,122 @@
+"""Runs the shell and Python blocks of the manual as they are written, each page in an empty folder.
+
+A shell block must succeed, unless it ends with the comment "# exit status N". Each line of a text block must be in the
+output of the block before it: exactly after a dry run, and otherwise but for its numbers.
+"""
+
+import contextlib
+import io
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import dphist
+import pandas as pd
+import pytest
+from helpers import ROOT
+
+# Noise alone brings a warning about once in 10,000 side cells.
+pytestmark = pytest.mark.filterwarnings("ignore::dphist.RowsWarning")
+
+# Go needs the module, so it runs in the clone. Its tests are a step of their own.
+GO = 'go() { [[ $1 == test ]] || command go -C "$CLONE" "$@"; }\n'
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CLONE", str(ROOT))
+    monkeypatch.setenv("PATH", str(ROOT / "build"), prepend=os.pathsep)
+
+
+def shell(code):
+    done = subprocess.run(["bash", "-euo", "pipefail", "-c", GO + code], capture_output=True, text=True, timeout=300)
+    expected = re.search(r"# exit status (\d+)\n\Z", code)
+    assert done.returncode == (int(expected[1]) if expected else 0), code + done.stderr
+    return done.stdout + done.stderr
+
+
+def follow(page):
+    """Runs a page, and returns the variables of its Python."""
+    variables, output, exact = {}, "", False
+    for language, code in re.findall(r"^```(\w*)\n(.*?)^```$", (ROOT / page).read_text(), re.M | re.S):
+        if language == "sh":
+            output, exact = shell(code), "--dry-run" in code
+        elif language == "python":
+            with contextlib.redirect_stdout(io.StringIO()) as printed:
+                exec(compile(code, page, "exec"), variables)
+            output, exact = printed.getvalue(), "forecast" in code
+        elif language == "text":
+            shown, got = (text if exact else re.sub(r"\d+", "0", text) for text in (code, output))
+            assert set(shown.splitlines()) - {"…"} <= set(got.splitlines()), output
+        else:
+            assert language == "go", f"{page} has a block that nothing runs"
+    return variables
+
+
+def sums(path, *columns):
+    return pd.read_csv(path).groupby(list(columns))["count"].sum().to_dict()
+
+
+def is_png(path):
+    return Path(path).read_bytes().startswith(b"\x89PNG")
+
+
+def test_readme():
+    assert follow("README.md")["r"].shape == (20, 2)
+    assert dphist.load("visits.parquet").shape == (12, 3) and is_png("visits.png")
+
+
+def test_choosing():
+    follow("docs/choosing.md")
+
+    def error(**budget):
+        return dphist.forecast(20, **budget)["error"]["cell"]
+
+    wins = [k for k in range(1, 20) if error(rho=0.024 / k) < error(epsilon=1 / k, method="laplace")]
+    assert wins == list(range(11, 20))
+
+
+# Each bound on noise below is over 20 times its scale, or 8 deviations of a sum, and so fails under once in 10⁶ runs.
+
+
+def test_census():
+    follow("docs/tutorials/census.md")
+    cells, people = pd.read_csv("cells.csv")["count"], pd.read_csv("census.csv")
+    assert len(cells) == 75 and cells.dtype.kind == "i" and cells.min() >= 0
+    assert sums("districts.csv", "district", "health") == sums("cells.csv", "district", "health")
+    assert sums("regions.csv", "region") == sums("districts.csv", "region")
+    assert sums("regions.csv", "region") == pytest.approx(people["region"].value_counts().to_dict(), abs=200)
+    assert sums("tenure-health.csv", "tenure") == pytest.approx(sums("tenure-sex.csv", "tenure"), abs=1e-3)
+    assert sums("tenure-sex.csv", "tenure") == pytest.approx(people["tenure"].value_counts().to_dict(), abs=400)
+    assert is_png("districts.png")
+
+
+def test_weekly():
+    follow("docs/tutorials/weekly.md")
+    assert sorted(map(str, Path().glob("week*"))) == [f"week{week:02}.csv" for week in range(1, 14)]
+    assert dphist.Ledger("quarter.ledger").left == dphist.Ledger("cases.ledger").left == {"epsilon": 0}
+    patients = pd.read_csv("first-week.csv").groupby("clinic")["patient"].nunique().to_dict()
+    assert sums("week01.csv", "clinic") == pytest.approx(patients, abs=300)
+    assert sums("step1.csv", "clinic") == pytest.approx(patients, abs=100)
+    assert Path("step1.csv").read_text() == Path("again.csv").read_text()
+
+
+def test_heat_map():
+    page = follow("docs/tutorials/heat-map.md")
+    assert page["image"].shape == (80, 120) and len(pd.read_csv("map.csv")) == 80 * 120 and is_png("map.png")
+    assert page["ledger"].left == {"epsilon": 0.5}
+    truth = len(page["people"].query("health == 'Poor' and east < 20 and north < 15"))
+    assert page["harbour"].count == pytest.approx(truth, abs=800)
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page} links to {path}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], f"{page}: #{anchor}"
