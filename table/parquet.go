@@ -1,23 +1,18 @@
 package table
 
 import (
-	"bufio"
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"io"
-	"math"
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dphist/dphist/domain"
 )
 
-// The limits on what a Parquet file may claim. The library allocates by its claims.
+// The limits on what a Parquet file may claim. Memory is allocated by its claims.
 const (
 	maxFooter     = 128 << 20
 	maxPageBytes  = 256 << 20
@@ -29,8 +24,8 @@ var (
 	errPage   = errors.New("a Parquet page claims more than 256 MiB or 2^25 values, which are the limits; write smaller pages")
 )
 
-// A damage is a failure of the Parquet library. The library's words may count
-// rows or quote values, so only Inspect shows them.
+// A damage is a failure to decode a Parquet file. The library's words may count
+// rows or quote values, so only Inspect shows the detail.
 type damage struct{ detail any }
 
 func (damage) Error() string { return errParquet.Error() }
@@ -105,7 +100,10 @@ func (s *scan) readParquet(ctx context.Context, in *input) error {
 			}
 			g := taken.Add(1) - 1
 			s.progress.at(in.size / groups * min(g, groups))
-			return g < groups, guard(func() error { return r.moveTo(in.file, f, int(g)) })
+			if g >= groups {
+				return false, nil
+			}
+			return true, guard(func() error { return r.moveTo(in, &f.Metadata().RowGroups[g]) })
 		}
 	})
 }
@@ -126,7 +124,7 @@ func newParquetRows(w *worker, columns []*parquet.Column, types map[int]valueTyp
 	cursors := map[int]*cursor{}
 	for _, u := range w.uses {
 		if cursors[u.column] == nil {
-			cursors[u.column] = &cursor{valueType: types[u.column], leaf: columns[u.column].Index()}
+			cursors[u.column] = newCursor(columns[u.column], types[u.column])
 			r.cursors = append(r.cursors, cursors[u.column])
 		}
 		r.readers = append(r.readers, reader{cursor: cursors[u.column], coder: u.coder, notation: n})
@@ -134,87 +132,51 @@ func newParquetRows(w *worker, columns []*parquet.Column, types map[int]valueTyp
 	return r
 }
 
-// moveTo leaves the current row group, and starts group g if there is one.
-func (r *parquetRows) moveTo(file io.ReaderAt, f *parquet.File, g int) error {
-	for _, c := range r.cursors {
-		if err := c.close(); err != nil {
-			return err
-		}
-	}
-	if g >= len(f.RowGroups()) {
-		return nil
-	}
-	group := f.RowGroups()[g]
-	if r.left = group.NumRows(); r.left <= 0 {
+// moveTo starts a row group.
+func (r *parquetRows) moveTo(in *input, group *format.RowGroup) error {
+	if r.left = group.NumRows; r.left <= 0 {
 		return nil
 	}
 	if len(r.cursors) == 0 {
 		// Nothing is read, so the pages of some column must vouch for the rows.
-		return checkPages(file, &f.Metadata().RowGroups[g].Columns[0].MetaData, r.left, math.MaxInt64)
+		var pages pageReader
+		if err := pages.open(in, &group.Columns[0].MetaData); err != nil {
+			return err
+		}
+		return pages.vouch(r.left)
 	}
 	for _, c := range r.cursors {
-		if err := checkPages(file, &f.Metadata().RowGroups[g].Columns[c.leaf].MetaData, r.left, r.left); err != nil {
+		if err := c.open(in, group); err != nil {
 			return err
 		}
-		c.pages = group.ColumnChunks()[c.leaf].Pages()
-	}
-	for i := range r.readers {
-		r.readers[i].table = r.readers[i].table[:0]
 	}
 	return nil
 }
 
-// checkPages reads the page headers of a column chunk before the library acts on
-// them. The data pages must hold between least and most values.
-func checkPages(file io.ReaderAt, chunk *format.ColumnMetaData, least, most int64) error {
-	at := chunk.DataPageOffset
-	if chunk.DictionaryPageOffset != 0 {
-		at = chunk.DictionaryPageOffset
-	}
-	var values int64
-	buffered := bufio.NewReaderSize(nil, 512)
-	for end := at + chunk.TotalCompressedSize; at < end && values < most; {
-		section := io.NewSectionReader(file, at, end-at)
-		buffered.Reset(section)
-		var h format.PageHeader
-		if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffered)).Decode(&h); err != nil {
-			return err
-		}
-		var n int32
-		switch h.Type {
-		case format.DataPage:
-			n = h.DataPageHeader.V.NumValues
-		case format.DataPageV2:
-			n = h.DataPageHeaderV2.V.NumValues
-		}
-		// A negative size, seen as unsigned, is past the limits too.
-		if max(uint32(h.CompressedPageSize), uint32(h.UncompressedPageSize)) > maxPageBytes ||
-			max(uint32(n), uint32(h.DictionaryPageHeader.V.NumValues)) > maxPageValues {
-			return errPage
-		}
-		drawn, _ := section.Seek(0, io.SeekCurrent)
-		at += drawn - int64(buffered.Buffered()) + int64(h.CompressedPageSize)
-		values += int64(n)
-	}
-	if values < least || values > most {
-		return fmt.Errorf("a column has %d values in a row group of %d rows", values, least)
-	}
-	return nil
-}
-
-// step passes on as many rows as every column has in its current page.
-func (r *parquetRows) step() error {
+// take takes as many rows as every column has in its current page, up to a batch.
+func (r *parquetRows) take() (int, error) {
 	n := int(min(r.left, batchRows))
 	for _, c := range r.cursors {
 		for c.rows == 0 {
-			if err := guard(c.nextPage); err != nil {
-				return err
+			if err := c.nextPage(r.left); err != nil {
+				return 0, err
 			}
 		}
 		n = min(n, c.rows)
 	}
 	for _, c := range r.cursors {
-		c.take(n)
+		if err := c.take(n); err != nil {
+			return 0, err
+		}
+	}
+	return n, nil
+}
+
+// step passes on a batch.
+func (r *parquetRows) step() error {
+	var n int
+	if err := guard(func() (err error) { n, err = r.take(); return err }); err != nil {
+		return err
 	}
 	r.w.emit(r, n)
 	r.left, r.passed = r.left-int64(n), r.passed+int64(n)

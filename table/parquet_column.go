@@ -3,78 +3,163 @@ package table
 import (
 	"bytes"
 	"errors"
+	"unsafe"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dphist/dphist/domain"
+	"github.com/dphist/dphist/kernels"
 )
+
+var errValues = errors.New("a page has too few values")
+
+// decoded holds the values of a page, which has none for its nulls, or of a dictionary.
+type decoded struct {
+	encoding.Values
+	n int
+}
+
+// truths lets a boolean that is stored in runs be an index. Some writers repeat 255 for true.
+var truths = decoded{Values: encoding.BooleanValues(append([]byte{0xfe}, bytes.Repeat([]byte{0xff}, 31)...)), n: 256}
 
 // A cursor walks through the pages of a flat column.
 type cursor struct {
 	valueType
-	leaf  int
-	pages parquet.Pages
+	column *parquet.Column
+	pages  pageReader
 
-	page       parquet.Page
-	values     encoding.Values // the page's, with no nulls; or its dictionary's
-	entries    int             // in the dictionary
-	indexes    []int32         // into the dictionary, if the page uses it
-	levels     []byte          // for each row left, 0 if it is null; nil if none is
-	rows, next int             // the rows left, and the first value of theirs
+	dictionary, plain decoded
+	room              encoding.Values // for plain
+	hasDictionary     bool
+	listed            *decoded // what indexes refer to: the dictionary, or truths
+	changes           int      // of those
+
+	// The page.
+	indexed         bool
+	levels, entries *runs
+	rows, next      int // the rows left, and the first value of theirs
 
 	// The rows at hand.
 	first, present int     // their first value, and how many they have
-	nulls          []byte  // their levels
+	indexes        []int32 // or else those values' places, if the page is indexed
+	nulls          []int32 // for each, 0 if it is null and otherwise 1; or nil if none is
 	places         []int32 // each one's value from first on, once find has needed it
 }
 
-func (c *cursor) close() error {
-	parquet.Release(c.page)
-	pages := c.pages
-	c.page, c.pages, c.rows = nil, nil, 0
-	if pages == nil {
-		return nil
-	}
-	return pages.Close()
+func newCursor(column *parquet.Column, t valueType) *cursor {
+	return &cursor{valueType: t, column: column, levels: new(runs), entries: new(runs)}
 }
 
-func (c *cursor) nextPage() (err error) {
-	parquet.Release(c.page)
-	if c.page, err = c.pages.ReadPage(); err != nil {
+// open starts a column chunk.
+func (c *cursor) open(in *input, group *format.RowGroup) error {
+	c.hasDictionary, c.dictionary.n = false, 0
+	return c.pages.open(in, &group.Columns[c.column.Index()].MetaData)
+}
+
+// nextPage starts a page, which may have at most this many rows.
+func (c *cursor) nextPage(most int64) (err error) {
+	if c.rows, err = c.pages.next(); err != nil {
 		return err
 	}
-	c.values, c.indexes, c.levels = c.page.Data(), nil, nil
-	c.rows, c.next = int(c.page.NumRows()), 0
-	present := c.rows
-	if c.kind == nulls {
-		c.levels, present = make([]byte, c.rows), 0
-	} else if levels := c.page.DefinitionLevels(); bytes.IndexByte(levels, 0) >= 0 {
-		c.levels, present = levels[:c.rows], bytes.Count(levels, []byte{1})
-		if present+bytes.Count(levels, []byte{0}) != c.rows {
-			return errors.New("a definition level is out of range")
+	if int64(c.rows) > most {
+		return errors.New("a column has more values than its row group has rows")
+	}
+	p, err := c.pages.read(c.column.Optional())
+	if err != nil || c.kind == nulls {
+		return err
+	}
+	if c.pages.header.Type == format.DictionaryPage {
+		return c.readDictionary(p)
+	}
+	c.levels.reset(p.levels, 1)
+	switch c.next = 0; {
+	case len(p.values) == 0: // as in a page of nulls, whatever its encoding
+		c.indexed, c.plain.n = false, 0
+	case p.encoding == format.RLEDictionary || p.encoding == olderDictionary:
+		width := int(p.values[0])
+		if width > 32 {
+			return errors.New("a page's indexes are too wide")
 		}
+		c.index(&c.dictionary, p.values[1:], width)
+	case p.encoding == format.RLE:
+		if c.stored != parquet.Boolean {
+			return errors.New("only booleans may be stored in runs")
+		}
+		p.values, _, err = cutPrefixed(p.values)
+		c.index(&truths, p.values, 1)
+	case p.encoding == format.Plain && c.stored != parquet.ByteArray: // used where they lie
+		c.indexed, c.plain = false, c.counted(c.column.Type().NewValues(p.values, nil))
+	default:
+		c.indexed, err = false, c.decode(&c.plain, &c.room, p)
 	}
-	if dictionary := c.page.Dictionary(); dictionary != nil && present > 0 {
-		// The library has checked that each index is in the dictionary.
-		c.indexes = c.values.Int32()[:present]
-		c.values, c.entries = dictionary.Page().Data(), dictionary.Len()
-		present = c.entries
+	return err
+}
+
+func (c *cursor) readDictionary(p page) error {
+	if c.hasDictionary {
+		return errors.New("a column has two dictionaries")
 	}
-	if !c.holds(&c.values, present) {
-		return errors.New("a page has too few values")
+	c.hasDictionary, c.listed = true, nil
+	if err := c.decode(&c.dictionary, &c.dictionary.Values, p); err != nil {
+		return err
 	}
+	n := int(c.pages.header.Dictionary.V.NumValues)
+	if n > c.dictionary.n {
+		return errValues
+	}
+	c.dictionary.n = n
 	return nil
 }
 
-// take makes the next n rows of the page those at hand.
-func (c *cursor) take(n int) {
-	c.first, c.present, c.nulls, c.places = c.next, n, nil, c.places[:0]
-	if c.levels != nil {
-		c.nulls, c.levels = c.levels[:n], c.levels[n:]
-		c.present = bytes.Count(c.nulls, []byte{1})
+// index starts a page whose runs are indexes into values.
+func (c *cursor) index(values *decoded, data []byte, width int) {
+	if c.listed != values {
+		c.changes++
 	}
-	c.rows, c.next = c.rows-n, c.next+c.present
+	c.listed, c.indexed = values, true
+	c.entries.reset(data, width)
+}
+
+// decode has the library decode a page's values into dst, in the memory that room had.
+func (c *cursor) decode(dst *decoded, room *encoding.Values, p page) (err error) {
+	t := c.column.Type()
+	data, offsets := room.Data()
+	if *room, err = t.Decode(t.NewValues(data[:0], offsets[:0]), p.values, parquet.LookupEncoding(p.encoding)); err == nil {
+		*dst = c.counted(*room)
+	}
+	return err
+}
+
+// take makes the next n rows of the page those at hand.
+func (c *cursor) take(n int) (err error) {
+	c.first, c.present, c.nulls, c.places = c.next, n, nil, c.places[:0]
+	c.rows -= n
+	if c.kind == nulls {
+		c.nulls, c.present = noValues[:n], 0
+		return nil
+	}
+	if c.column.Optional() && !c.levels.skip(n, 1) {
+		if c.nulls, err = c.levels.next(n, 2); err != nil {
+			return err
+		}
+		c.present = sumLevels(c.nulls)
+	}
+	if c.indexed {
+		c.indexes, err = c.entries.next(c.present, c.listed.n)
+	} else if c.next += c.present; c.next > c.plain.n {
+		err = errValues
+	}
+	return err
+}
+
+var noValues [batchRows]int32
+
+// sumLevels adds them two at a time, for neither half of a sum can overflow.
+func sumLevels(levels []int32) int {
+	sum, _ := kernels.SumOr(unsafe.Slice((*int64)(unsafe.Pointer(&levels[0])), len(levels)/2))
+	return int(int32(sum) + int32(sum>>32) + levels[len(levels)-1]*int32(len(levels)%2))
 }
 
 // find returns where the value of a row at hand is, unless it is null.
@@ -87,15 +172,15 @@ func (c *cursor) find(row int) (values *encoding.Values, i int, ok bool) {
 			var place int32
 			for _, level := range c.nulls {
 				c.places = append(c.places, place)
-				place += int32(level)
+				place += level
 			}
 		}
 		row = int(c.places[row])
 	}
-	if i = c.first + row; c.indexes != nil {
-		i = int(c.indexes[i])
+	if c.indexed {
+		return &c.listed.Values, int(c.indexes[row]), true
 	}
-	return &c.values, i, true
+	return &c.plain.Values, c.first + row, true
 }
 
 // A reader codes the values under a cursor, for one use.
@@ -103,43 +188,56 @@ type reader struct {
 	*cursor
 	coder     coder
 	notation  domain.Notation
-	table     []int // the code of each entry in the row group's dictionary
 	memo      *[memoSlots]memoSlot
 	forgetful bool    // the coder has side effects, and must see every value
 	speller   *reader // writes values as text
+
+	// The code of each entry in the dictionary, as a bin or as a weight.
+	bins   []int32
+	lookUp kernels.Table // of bins
+	table  []int
+	coded  int // the cursor's changes, when those were made
 }
 
 // codeRows codes the rows at hand.
 func codeRows[T code](dst []T, r *reader) {
 	switch present := dst[:r.present]; {
 	case r.present == 0:
-	case r.indexes == nil:
-		codeValues(present, r, &r.values, r.first)
+	case r.indexed:
+		translate(present, r)
 	default:
-		if len(r.table) != r.entries {
-			r.table = resize(r.table, r.entries)
-			codeValues(r.table, r, &r.values, 0)
-		}
-		translate(present, r.indexes[r.first:], r.table)
+		codeValues(present, r, &r.plain.Values, r.first)
 	}
 	if r.present == len(dst) {
 		return
 	}
 	// Spread the codes out from the back, with no branch on where the nulls are.
-	null, left := T(r.coder.BinText(nil, r.notation)), r.present
+	null, left, levels := T(r.coder.BinText(nil, r.notation)), r.present, r.nulls[:len(dst)]
 	for i := len(dst) - 1; i >= 0; i-- {
-		level := r.nulls[i]
+		level := levels[i]
 		left -= int(level)
 		dst[i] = null ^ (null^dst[left])&-T(level)
 	}
 }
 
-// translate is unrolled, since the loop's own steps would cost as much as its work.
-func translate[T code](dst []T, indexes []int32, table []int) {
-	for ; len(dst) >= 4 && len(indexes) >= 4; dst, indexes = dst[4:], indexes[4:] {
-		dst[0], dst[1], dst[2], dst[3] = T(table[indexes[0]]), T(table[indexes[1]]), T(table[indexes[2]]), T(table[indexes[3]])
+// translate codes the indexes at hand.
+func translate[T code](dst []T, r *reader) {
+	stale := r.coded != r.changes
+	r.coded = r.changes
+	if bins, ok := any(dst).([]int32); ok {
+		if stale {
+			r.bins = resize(r.bins, r.listed.n)
+			codeValues(r.bins, r, &r.listed.Values, 0)
+			r.lookUp = kernels.NewTable(r.bins)
+		}
+		r.lookUp.Translate(bins, r.indexes)
+		return
 	}
-	for i := range dst {
-		dst[i] = T(table[indexes[i]])
+	if stale {
+		r.table = resize(r.table, r.listed.n)
+		codeValues(r.table, r, &r.listed.Values, 0)
+	}
+	for i, index := range r.indexes[:len(dst)] {
+		dst[i] = T(r.table[index])
 	}
 }

@@ -187,6 +187,8 @@ func TestDamagedParquet(t *testing.T) {
 func FuzzParquet(f *testing.F) {
 	rows, _ := people(10)
 	f.Add([]byte(parquetOf(f, rows)))
+	f.Add([]byte(parquetOf(f, rows, parquet.DataPageVersion(1), parquet.Compression(&parquet.Snappy))))
+	f.Add([]byte(parquetOf(f, rows, parquet.Compression(&parquet.Zstd))))
 	path := filepath.Join(f.TempDir(), "a.parquet")
 	f.Fuzz(func(t *testing.T, content []byte) { checkParquet(t, path, content) })
 }

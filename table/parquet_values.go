@@ -74,31 +74,29 @@ func typeOf(c *parquet.Column) (valueType, error) {
 	return t, nil
 }
 
-// holds reports whether values has at least n of the type.
-func (t valueType) holds(values *encoding.Values, n int) bool {
-	if n == 0 {
-		return true
-	}
+// counted returns values with the number of the type that it has.
+func (t valueType) counted(values encoding.Values) decoded {
 	data, offsets := values.Data()
+	n := 0
 	switch t.stored {
 	case parquet.Boolean:
-		return len(values.Boolean()) >= (n+7)/8
+		n = 8 * len(data)
 	case parquet.Int32, parquet.Float:
-		return len(data) >= 4*n
+		n = len(data) / 4
 	case parquet.Int64, parquet.Double:
-		return len(data) >= 8*n
+		n = len(data) / 8
 	case parquet.Int96:
-		return len(values.Int96()) >= n
+		n = len(data) / 12
 	case parquet.FixedLenByteArray:
-		_, size := values.FixedLenByteArray()
-		return len(data) >= size*n
-	}
-	for i := 0; i < n && n < len(offsets); i++ {
-		if offsets[i] > offsets[i+1] {
-			return false
+		if _, size := values.FixedLenByteArray(); size > 0 {
+			n = len(data) / size
+		}
+	default:
+		for n+1 < len(offsets) && offsets[n] <= offsets[n+1] && int(offsets[n+1]) <= len(data) {
+			n++
 		}
 	}
-	return n < len(offsets) && int(offsets[n]) <= len(data)
+	return decoded{values, n}
 }
 
 // codeValues codes values from first on.
