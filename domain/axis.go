@@ -27,6 +27,7 @@ type Axis struct {
 	n    int
 
 	line   numberLine // Number and Index
+	whole  bool       // Number: a bin [v,v+1) has the label v
 	dates  *calendar  // Date
 	levels []*level   // Category: one, or those of a hierarchy, coarsest first
 	other  bool       // the last bin gathers all undeclared labels
@@ -167,6 +168,9 @@ func (a *Axis) AppendLabel(dst []byte, column, bin int) []byte {
 		return append(dst, a.levels[column].labels[a.ancestor(column, bin)]...)
 	}
 	var buf [24]byte
+	if a.whole {
+		return a.line.edge(buf[:0], bin).append(dst)
+	}
 	dst = a.line.edge(buf[:0], bin).append(append(dst, '['))
 	dst = a.line.edge(buf[:0], bin+1).append(append(dst, ','))
 	return append(dst, ')')

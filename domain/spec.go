@@ -19,6 +19,8 @@ type AxisSpec struct {
 	Name string `json:"name,omitempty" yaml:"name,omitempty"`
 	// Bins is a range with colons: 0:100:5, or 2024-01-01:2025-01-01:month.
 	Bins string `json:"bins,omitempty" yaml:"bins,omitempty"`
+	// Whole labels each bin [v,v+1) of Bins, which is lo:hi, as v, for an axis that counts things off.
+	Whole bool `json:"whole,omitempty" yaml:"-"`
 	// Edges lists numbers or dates, as for [Edges].
 	Edges Texts `json:"edges,omitempty" yaml:"edges,omitempty"`
 	// Labels lists categories, as for [Categories].
@@ -182,6 +184,13 @@ func (s AxisSpec) Build() (*Axis, error) {
 		return nil, errNoBins(s.Name)
 	case forms > 1:
 		return nil, fmt.Errorf("axis %s: give only one of bins, edges, labels, levels with paths, size, and open", s.Name)
+	case s.Whole:
+		lo, hi, _ := strings.Cut(s.Bins, ":")
+		a, err := Numbers(s.Name, lo, hi, "1")
+		if err == nil {
+			a.whole = true
+		}
+		return a, err
 	case s.Open:
 		return Open(s.Name, s.Shown...)
 	case s.Bins != "":
@@ -235,6 +244,8 @@ func (a *Axis) Spec() AxisSpec {
 		s.Open, s.Shown = true, slices.Clone(a.leaves().labels[:a.n-1])
 	case a.kind == Index:
 		s.Size = a.n
+	case a.whole:
+		s.Bins, s.Whole = a.edgeText(0)+":"+a.edgeText(a.n), true
 	case len(a.levels) > 1:
 		s.Levels, s.Paths = a.Columns(), make([][]string, a.n)
 		for bin := range s.Paths {

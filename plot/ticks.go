@@ -31,8 +31,8 @@ func (p *page) binScale(a *domain.Axis) scale {
 	case a.Kind() == domain.Category:
 		s.labels = true
 		s.choices = thinned(spaced(n, maxLabels, func(i int) tick { return tick{middle(i, n), p.label(a, i)} }))
-	case a.Kind() == domain.Index:
-		s.choices = roundNumbers(0, float64(n-1), 1, func(v float64) float64 { return middle(int(v), n) })
+	case a.Kind() == domain.Index || a.Spec().Whole:
+		s.choices = roundNumbers(a.Edge(0), a.Edge(n-1), 1, func(v float64) float64 { return middle(int(v-a.Edge(0)), n) })
 	case a.Kind() == domain.Date && n > 3 && a.Spec().Edges == nil:
 		s.choices = roundDates(a)
 	case a.Kind() == domain.Number && n > maxEdgeTicks && even && a.Edge(n)-a.Edge(0) > 1e-9*math.Abs(a.Edge(0)):

@@ -38,7 +38,7 @@ func (p *Plan) Run(ctx context.Context, counts []int64) (r *dphist.Release, meas
 
 // WithSteps returns the domain of a whole series: step, from 1, and then these axes.
 func WithSteps(steps int, axes ...*domain.Axis) (*domain.Domain, error) {
-	time, err := domain.Build(domain.AxisSpec{Name: "step", Bins: fmt.Sprintf("1:%d", steps+1)})
+	time, err := domain.Build(domain.AxisSpec{Name: "step", Bins: fmt.Sprintf("1:%d", steps+1), Whole: true})
 	if err != nil {
 		return nil, err
 	}

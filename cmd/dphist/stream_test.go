@@ -103,5 +103,15 @@ func TestSeriesOfSingleCounts(t *testing.T) {
 	if !slices.Equal(o.counts(t), []float64{4, 5, 6}) || !strings.HasPrefix(o.out, "step,count") {
 		t.Errorf("%+v", o)
 	}
+	stored := tempPath(t, "series.parquet")
+	succeed(t, "stream", "run", arrayFile(t, []int{3}, 4, 5, 6), "--method", "each", "--epsilon", "1000000", "-o", stored)
+	for _, o := range []outcome{o, succeed(t, "query", stored)} {
+		if steps := o.column(t, "step"); !slices.Equal(steps, []string{"1", "2", "3"}) {
+			t.Errorf("the steps are %q", steps)
+		}
+	}
+	if got := succeed(t, "query", stored, "step >= 2", "step = 1").counts(t); !slices.Equal(got, []float64{11, 4}) {
+		t.Errorf("queries by step gave %v", got)
+	}
 	failWith(t, exitUsage, "stream start", "stream", "run", ages(t), "--epsilon", "1")
 }
