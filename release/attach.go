@@ -1,22 +1,23 @@
 package release
 
 import (
-	"bytes"
+	"context"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
+	"github.com/dphist/dphist/internal/large"
+	"github.com/dphist/dphist/threads"
 	"github.com/klauspost/compress/zstd"
-	"github.com/parquet-go/parquet-go"
 )
 
-// An attachment is an array that intervals need, as little-endian float64s in a
-// zstd frame. The attachments lie in order just before the Parquet footer, where
+// An attachment is an array that intervals need, as little-endian float64s in
+// zstd frames. The attachments lie in order just before the Parquet footer, where
 // other readers pass over them. As columns they would clutter the table, and as
 // metadata they would pass those readers' limits on its size.
 type attachment struct {
@@ -25,54 +26,39 @@ type attachment struct {
 	Bytes  int64  `json:"bytes"`
 }
 
-// An attacher passes a Parquet file on, and slips attachments in before its footer.
-type attacher struct {
-	w           io.Writer
-	attachments bytes.Buffer
-	ending      *bytes.Buffer // what the Parquet writer says as it closes
-}
+// valuesAFrame lets the frames of one array be made on all cores.
+const valuesAFrame = 128 << 10
 
-func (a *attacher) Write(p []byte) (int, error) {
-	if a.ending != nil {
-		return a.ending.Write(p)
-	}
-	return a.w.Write(p)
-}
+var compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
+	return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(8*valuesAFrame))
+})
 
-func (a *attacher) attach(arrays map[string][]float64) (list []attachment, err error) {
+// attach writes the arrays, and lists them.
+func attach(ctx context.Context, w io.Writer, arrays map[string][]float64) (list []attachment, err error) {
+	plain, frames := make([][]byte, threads.Count(ctx)), make([][]byte, threads.Count(ctx))
 	for _, name := range slices.Sorted(maps.Keys(arrays)) {
-		start := a.attachments.Len()
-		frame, err := zstd.NewWriter(&a.attachments, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+		a := attachment{Name: name, Values: len(arrays[name])}
+		encoder, err := compressor()
 		if err != nil {
 			return nil, err
 		}
-		eachLittleEndian(arrays[name], func(b []byte) { _, _ = frame.Write(b) }) // Close reports a failure
-		if err := frame.Close(); err != nil {
-			return nil, err
+		for round := range slices.Chunk(arrays[name], len(frames)*valuesAFrame) {
+			err := threads.For(ctx, len(round), valuesAFrame, func(lo, hi int) {
+				i := lo / valuesAFrame
+				plain[i] = appendLittleEndian(plain[i][:0], round[lo:hi])
+				frames[i] = encoder.EncodeAll(plain[i], frames[i][:0])
+			})
+			for i := 0; err == nil && i*valuesAFrame < len(round); i++ {
+				_, err = w.Write(frames[i])
+				a.Bytes += int64(len(frames[i]))
+			}
+			if err != nil {
+				return nil, err
+			}
 		}
-		list = append(list, attachment{name, len(arrays[name]), int64(a.attachments.Len() - start)})
+		list = append(list, a)
 	}
 	return list, nil
-}
-
-// finish closes the Parquet file with this manifest.
-func (a *attacher) finish(w *parquet.GenericWriter[any], manifest any) error {
-	text, err := json.Marshal(manifest)
-	if err != nil {
-		return err
-	}
-	w.SetKeyValueMetadata(manifestKey, string(text))
-	a.ending = new(bytes.Buffer)
-	if err := w.Close(); err != nil {
-		return err
-	}
-	ending := a.ending.Bytes()
-	footer := len(ending) - 8 - int(binary.LittleEndian.Uint32(ending[len(ending)-8:]))
-	if footer < 0 {
-		return errors.New("internal error: the Parquet footer began before the file was closed")
-	}
-	_, err = io.Copy(a.w, io.MultiReader(bytes.NewReader(ending[:footer]), &a.attachments, bytes.NewReader(ending[footer:])))
-	return err
 }
 
 // footerStart reads the end of a Parquet file: the footer's length, and PAR1.
@@ -115,8 +101,8 @@ func readFloats(compressed io.Reader, n int) ([]float64, error) {
 		return nil, err
 	}
 	defer frame.Close()
-	values, buffer := make([]float64, n), make([]byte, 8*rowsABatch)
-	for part := range slices.Chunk(values, rowsABatch) {
+	values, buffer := large.Make[float64](n), make([]byte, 8*valuesABatch)
+	for part := range slices.Chunk(values, valuesABatch) {
 		if _, err := io.ReadFull(frame, buffer[:8*len(part)]); err != nil {
 			return nil, err
 		}

@@ -73,28 +73,13 @@ func (c *binCursor) next() (bin int) {
 	return bin
 }
 
+// fillBins sets dst to the bins of the cells from this one on.
+func (c labelColumn) fillBins(dst []int32, cell int) {
+	cursor := c.from(cell)
+	for i := range dst {
+		dst[i] = int32(cursor.next())
+	}
+}
+
 // An axis with at most this many bins has its labels made once, not once a row.
 const maxKeptLabels = 1 << 16
-
-// labeller returns a function that appends a bin's label, after encode has had it.
-func (c labelColumn) labeller(encode func(dst []byte, start int) []byte) func(dst []byte, bin int) []byte {
-	fresh := func(dst []byte, bin int) []byte { return encode(c.axis.AppendLabel(dst, c.column, bin), len(dst)) }
-	if c.axis.Len() > maxKeptLabels {
-		return fresh
-	}
-	text, ends := []byte(nil), make([]int, c.axis.Len()+1)
-	for bin := range c.axis.Len() {
-		text = fresh(text, bin)
-		ends[bin+1] = len(text)
-	}
-	return func(dst []byte, bin int) []byte { return append(dst, text[ends[bin]:ends[bin+1]]...) }
-}
-
-// intervals returns the intervals of the cells in [from, to), or nil if t has none.
-func intervals(t *dphist.Table, from, to int) (low, high []float64) {
-	if t.Intervals != nil {
-		low, high = make([]float64, to-from), make([]float64, to-from)
-		t.Intervals(low, high, from)
-	}
-	return low, high
-}

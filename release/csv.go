@@ -1,118 +1,117 @@
 package release
 
 import (
-	"bytes"
 	"context"
 	"io"
-	"math"
-	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/dphist/dphist"
-	"github.com/dphist/dphist/threads"
+	"github.com/dphist/dphist/domain"
+	"github.com/dphist/dphist/marginal"
 )
 
 // WriteCSV writes a header and one row for each cell, the last axis changing fastest.
 func WriteCSV(ctx context.Context, w io.Writer, t *dphist.Table) error {
-	if _, err := w.Write(appendRecord(nil, Header(t))); err != nil {
+	return tableSheet(t).writeCSV(ctx, w)
+}
+
+// WriteMarginalsCSV writes all published tables as one. A row's field is empty for
+// each attribute that its table sums over.
+func WriteMarginalsCSV(ctx context.Context, w io.Writer, r *marginal.Release) error {
+	return marginalSheet(r).writeCSV(ctx, w)
+}
+
+func (s sheet) writeCSV(ctx context.Context, w io.Writer) error {
+	if _, err := w.Write(appendRecord(nil, Header(s.header))); err != nil {
 		return err
 	}
-	columns := labelColumns(t.Domain)
-	labellers := make([]func([]byte, int) []byte, len(columns))
-	for i, c := range columns {
-		labellers[i] = c.labeller(asCSVText)
+	var labels []csvLabels
+	for _, c := range labelColumns(s.header.Domain) {
+		labels = append(labels, newCSVLabels(c))
 	}
-	// Threads each format a piece of a round, and the pieces are written in order.
-	const rowsAPiece = 8 << 10
-	pieces := make([][]byte, 4*threads.Count(ctx))
-	for start := 0; start < len(t.Counts); start += len(pieces) * rowsAPiece {
-		rows := min(len(t.Counts)-start, len(pieces)*rowsAPiece)
-		err := threads.For(ctx, rows, rowsAPiece, func(lo, hi int) {
-			pieces[lo/rowsAPiece] = appendRows(pieces[lo/rowsAPiece][:0], t, columns, labellers, start+lo, start+hi)
-		})
-		for i := 0; err == nil && i*rowsAPiece < rows; i++ {
-			_, err = w.Write(pieces[i])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.write(ctx, 32<<10, func() encoder { return &csvEncoder{w: w, labels: labels} })
 }
 
-func appendRows(dst []byte, t *dphist.Table, columns []labelColumn, labellers []func([]byte, int) []byte, from, to int) []byte {
-	cursors := make([]binCursor, len(columns))
-	for i, c := range columns {
-		cursors[i] = c.from(from)
-	}
-	low, high := intervals(t, from, to)
-	for row, count := range t.Counts[from:to] {
-		for i, label := range labellers {
-			dst = append(label(dst, cursors[i].next()), ',')
+// csvLabels writes the labels of a column as fields, each with its comma.
+type csvLabels struct {
+	labelColumn
+	text []byte
+	ends []int // of each bin's field in text, after a 0; nil if they are not kept
+}
+
+func newCSVLabels(c labelColumn) csvLabels {
+	l := csvLabels{labelColumn: c}
+	if c.axis.Len() <= maxKeptLabels {
+		ends := make([]int, c.axis.Len()+1)
+		for bin := range c.axis.Len() {
+			l.text = l.append(l.text, bin)
+			ends[bin+1] = len(l.text)
 		}
-		dst = appendNumber(dst, count)
-		if low != nil {
-			dst = appendNumber(append(appendNumber(append(dst, ','), low[row]), ','), high[row])
-		} else if !t.Ranked {
-			dst = append(dst, ",,"...)
+		l.ends = ends
+	}
+	return l
+}
+
+func (l *csvLabels) append(dst []byte, bin int) []byte {
+	if l.ends != nil {
+		return append(dst, l.text[l.ends[bin]:l.ends[bin+1]]...)
+	}
+	switch l.axis.Kind() {
+	case domain.Index:
+		return append(l.axis.AppendLabel(dst, l.column, bin), ',')
+	case domain.Number: // [a,b) needs quotes, and nothing more
+		return append(l.axis.AppendLabel(append(dst, '"'), l.column, bin), '"', ',')
+	}
+	return append(asCSVText(l.axis.AppendLabel(dst, l.column, bin), len(dst)), ',')
+}
+
+type csvEncoder struct {
+	w         io.Writer
+	labels    []csvLabels
+	text      []byte
+	low, high []float64
+	numbers   numberCache
+}
+
+func (e *csvEncoder) flush() error {
+	_, err := e.w.Write(e.text)
+	return err
+}
+
+func (e *csvEncoder) encode(piece []stretch, rows int) {
+	e.text = slices.Grow(e.text[:0], 32*rows)
+	e.numbers.expect(rows)
+	for _, s := range piece {
+		e.text = e.appendRows(e.text, s)
+	}
+}
+
+func (e *csvEncoder) appendRows(dst []byte, s stretch) []byte {
+	t, cursors := s.table, make([]binCursor, len(s.columns))
+	for i, c := range s.columns {
+		if c.stride > 0 {
+			cursors[i] = c.from(s.from)
+		}
+	}
+	e.low, e.high = sized(e.low, s.to-s.from), sized(e.high, s.to-s.from)
+	s.intervals(e.low, e.high)
+	for row, count := range t.Counts[s.from:s.to] {
+		for i := range cursors {
+			if cursors[i].stride == 0 {
+				dst = append(dst, ',')
+			} else {
+				dst = e.labels[i].append(dst, cursors[i].next())
+			}
+		}
+		if dst = e.numbers.append(dst, count); !t.Ranked {
+			dst = e.numbers.append(append(dst, ','), e.low[row])
+			dst = e.numbers.append(append(dst, ','), e.high[row])
 		}
 		if t.Bucket != nil {
-			dst = strconv.AppendInt(append(dst, ','), int64(t.Bucket[from+row]), 10)
+			dst = strconv.AppendInt(append(dst, ','), int64(t.Bucket[s.from+row]), 10)
 		}
 		dst = append(dst, '\n')
-	}
-	return dst
-}
-
-// appendNumber writes the shortest text that reads back as v, and nothing for NaN.
-func appendNumber(dst []byte, v float64) []byte {
-	switch size := math.Abs(v); {
-	case math.IsNaN(v):
-		return dst
-	case size < 1<<53 && v == float64(int64(v)):
-		return strconv.AppendInt(dst, int64(v), 10)
-	case size < 1e-4:
-		return strconv.AppendFloat(dst, v, 'e', -1, 64)
-	}
-	return strconv.AppendFloat(dst, v, 'f', -1, 64)
-}
-
-func appendRecord(dst []byte, fields []string) []byte {
-	for i, field := range fields {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = asCSVText(append(dst, field...), len(dst))
-	}
-	return append(dst, '\n')
-}
-
-var plainNumber = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
-
-// asCSVText makes dst[start:] one field that a spreadsheet will not run as a
-// formula: one that might be gets an apostrophe in front.
-func asCSVText(dst []byte, start int) []byte {
-	field := dst[start:]
-	trimmed := bytes.TrimLeft(field, " ")
-	formula := len(trimmed) > 0 && bytes.IndexByte([]byte("=+-@\t\r"), trimmed[0]) >= 0 && !plainNumber.Match(trimmed)
-	quoted := bytes.ContainsAny(field, "\",;\t\r\n")
-	if !formula && !quoted {
-		return dst
-	}
-	field, dst = append(make([]byte, 0, 64), field...), dst[:start]
-	if quoted {
-		dst = append(dst, '"')
-	}
-	if formula {
-		dst = append(dst, '\'')
-	}
-	for _, c := range field {
-		if dst = append(dst, c); c == '"' {
-			dst = append(dst, c)
-		}
-	}
-	if quoted {
-		dst = append(dst, '"')
 	}
 	return dst
 }

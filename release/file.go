@@ -10,10 +10,14 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/dphist/dphist"
 	"github.com/dphist/dphist/domain"
+	"github.com/dphist/dphist/internal/large"
+	"github.com/dphist/dphist/release/internal/columnar"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 )
 
 // FormatVersion is that of the release files that this code writes. It opens
@@ -41,23 +45,26 @@ type histogramManifest struct {
 	Arrays    []attachment          `json:"arrays,omitempty"`
 }
 
+// valuesABatch is how many values are turned to or from bytes at a time.
+const valuesABatch = 4 << 10
+
 func checksum(counts []float64) (sum uint32) {
 	table := crc32.MakeTable(crc32.Castagnoli)
-	eachLittleEndian(counts, func(b []byte) { sum = crc32.Update(sum, table, b) })
+	var buffer []byte
+	for part := range slices.Chunk(counts, valuesABatch) {
+		buffer = appendLittleEndian(buffer[:0], part)
+		sum = crc32.Update(sum, table, buffer)
+	}
 	return sum
 }
 
-// eachLittleEndian hands over the bytes of values, a few at a time.
-func eachLittleEndian(values []float64, use func([]byte)) {
-	buffer := make([]byte, 8*min(len(values), rowsABatch))
-	for len(values) > 0 {
-		n := min(len(values), rowsABatch)
-		for i, v := range values[:n] {
-			binary.LittleEndian.PutUint64(buffer[8*i:], math.Float64bits(v))
-		}
-		use(buffer[:8*n])
-		values = values[n:]
+func appendLittleEndian(dst []byte, values []float64) []byte {
+	start := len(dst)
+	dst = slices.Grow(dst, 8*len(values))[:start+8*len(values)]
+	for i, v := range values {
+		binary.LittleEndian.PutUint64(dst[start+8*i:], math.Float64bits(v))
 	}
+	return dst
 }
 
 func writeFile(ctx context.Context, w io.Writer, r *dphist.Release) error {
@@ -66,19 +73,25 @@ func writeFile(ctx context.Context, w io.Writer, r *dphist.Release) error {
 		return err
 	}
 	m := histogramManifest{envelope{FormatVersion, histogramKind}, r.Manifest, checksum(r.Counts), r.Bucket != nil, state, nil}
-	out := &attacher{w: w}
-	if state != nil {
+	file, err := tableSheet(r.Cells()).writeParquet(ctx, w)
+	if err == nil && state != nil {
 		attachBins(state.Arrays, r)
-		if m.Arrays, err = out.attach(state.Arrays); err != nil {
-			return err
-		}
+		m.Arrays, err = attach(ctx, w, state.Arrays)
 	}
-	t := r.Cells()
-	pw := newParquetWriter(out, t)
-	if err := writeRows(ctx, pw, t); err != nil {
+	if err != nil {
 		return err
 	}
-	return out.finish(pw, m)
+	return finish(file, m)
+}
+
+// finish closes a release file with its manifest.
+func finish(file *columnar.Writer, manifest any) error {
+	text, err := json.Marshal(manifest)
+	if err != nil {
+		return err
+	}
+	file.SetMetadata(manifestKey, string(text))
+	return file.Close()
 }
 
 // Open reads the release file at path.
@@ -139,14 +152,14 @@ func Read(ctx context.Context, src io.ReaderAt, size int64) (r *dphist.Release, 
 		return nil, errDamaged
 	}
 	countColumn := len(m.Domain.Columns())
-	if r.Counts, err = readColumn(ctx, file.RowGroups(), countColumn, cells, parquet.Value.Double); err != nil {
+	if r.Counts, err = readColumn(ctx, file.RowGroups(), countColumn, cells, (*encoding.Values).Double); err != nil {
 		return nil, err
 	}
 	if checksum(r.Counts) != m.Checksum {
 		return nil, errDamaged
 	}
 	if m.Buckets {
-		if r.Bucket, err = readColumn(ctx, file.RowGroups(), countColumn+3, cells, parquet.Value.Int32); err != nil {
+		if r.Bucket, err = readColumn(ctx, file.RowGroups(), countColumn+3, cells, (*encoding.Values).Int32); err != nil {
 			return nil, err
 		}
 		for _, id := range r.Bucket {
@@ -207,22 +220,32 @@ func openFile(src io.ReaderAt, size int64, kind string, manifest any) (*parquet.
 
 // readColumn reads the n values of one column. Its memory follows the values
 // that arrive, and not the number that the file claims.
-func readColumn[T any](ctx context.Context, groups []parquet.RowGroup, column, n int, get func(parquet.Value) T) ([]T, error) {
-	values, batch := make([]T, 0, min(n, 16*rowsAGroup)), make([]parquet.Value, min(n, rowsABatch))
+func readColumn[T any](ctx context.Context, groups []parquet.RowGroup, column, n int, typed func(*encoding.Values) []T) ([]T, error) {
+	values := large.Make[T](min(n, 1<<24))[:0]
 	readChunk := func(chunk parquet.ColumnChunk) error {
-		reader := parquet.NewColumnChunkValueReader(chunk)
-		defer reader.Close()
+		pages := chunk.Pages()
+		defer pages.Close()
 		for len(values) <= n && ctx.Err() == nil {
-			got, err := reader.ReadValues(batch)
-			for _, v := range batch[:got] {
-				values = append(values, get(v))
-			}
+			page, err := pages.ReadPage()
 			if errors.Is(err, io.EOF) {
 				break
 			}
 			if err != nil {
 				return fmt.Errorf("%w: %w", errDamaged, err)
 			}
+			if len(values)+int(page.NumValues()) > cap(values) {
+				values = append(large.Make[T](min(n, 8*cap(values)))[:0], values...)
+			}
+			if data := page.Data(); page.Dictionary() == nil {
+				values = append(values, typed(&data)...)
+			} else {
+				dictionary := page.Dictionary().Page().Data()
+				entries := typed(&dictionary)
+				for _, i := range data.Int32() {
+					values = append(values, entries[i])
+				}
+			}
+			parquet.Release(page)
 		}
 		return ctx.Err()
 	}

@@ -55,11 +55,11 @@ func (f Format) WriteTable(ctx context.Context, w io.Writer, t *dphist.Table) er
 		}
 		return npy.Write(w, t.Counts, t.Domain.Shape())
 	}
-	pw := newParquetWriter(w, t)
-	if err := writeRows(ctx, pw, t); err != nil {
+	file, err := tableSheet(t).writeParquet(ctx, w)
+	if err != nil {
 		return err
 	}
-	return pw.Close()
+	return file.Close()
 }
 
 // Save writes a release to path, in the format of its extension. The file

@@ -1,6 +1,8 @@
 package release
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -10,9 +12,7 @@ import (
 	"math"
 	"os"
 
-	"github.com/dphist/dphist"
 	"github.com/dphist/dphist/marginal"
-	"github.com/parquet-go/parquet-go"
 )
 
 // A file of marginal tables has their rows as Parquet, for any data tool. Queries
@@ -39,24 +39,24 @@ func (f Format) WriteMarginals(ctx context.Context, w io.Writer, r *marginal.Rel
 	case NumPy:
 		return ErrNoArray
 	}
-	out := &attacher{w: w}
-	pw := newLabelledWriter(out, &dphist.Table{Domain: r.Domain}, parquet.Optional)
-	if err := writeMarginalRows(ctx, pw, r); err != nil {
+	out := bufio.NewWriter(w) // blocks may be many and small
+	file, err := marginalSheet(r).writeParquet(ctx, out)
+	if err != nil {
 		return err
 	}
-	starts := blockStarts(r)
-	out.attachments.Grow(int(starts[len(starts)-1]))
-	for i := range len(starts) - 1 {
+	var block []byte
+	for i := range len(r.Tables) + len(r.Views) {
 		t, err := r.Stored(i)
 		if err != nil {
 			return err
 		}
-		for _, values := range [][]float64{t.Counts, t.Unbiased, t.Variances} {
-			eachLittleEndian(values, func(b []byte) { out.attachments.Write(b) })
+		block = appendLittleEndian(appendLittleEndian(appendLittleEndian(block[:0], t.Counts), t.Unbiased), t.Variances)
+		block = binary.LittleEndian.AppendUint32(block, blockChecksum(i, block))
+		if _, err := out.Write(block); err != nil {
+			return err
 		}
-		out.attachments.Write(binary.LittleEndian.AppendUint32(nil, blockChecksum(i, out.attachments.Bytes()[starts[i]:])))
 	}
-	return out.finish(pw, marginalsManifest{envelope{FormatVersion, marginalsKind}, r.Manifest})
+	return cmp.Or(finish(file, marginalsManifest{envelope{FormatVersion, marginalsKind}, r.Manifest}), out.Flush())
 }
 
 func blockChecksum(i int, block []byte) uint32 {

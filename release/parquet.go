@@ -2,133 +2,159 @@ package release
 
 import (
 	"context"
-	"errors"
 	"io"
-	"math"
-	"slices"
 
-	"github.com/dphist/dphist"
 	"github.com/dphist/dphist/domain"
-	"github.com/dphist/dphist/threads"
-	"github.com/parquet-go/parquet-go"
+	"github.com/dphist/dphist/release/internal/columnar"
+	"github.com/parquet-go/parquet-go/format"
 )
 
-const (
-	rowsAGroup = 1 << 20
-	rowsABatch = 4 << 10
-)
+const rowsAGroup = 128 << 10
 
-// orderedGroup keeps its columns in the order given; a parquet.Group sorts them by name.
-type orderedGroup struct {
-	parquet.Group
-	names []string
+// writeParquet writes all of a Parquet file but its footer.
+func (s sheet) writeParquet(ctx context.Context, w io.Writer) (*columnar.Writer, error) {
+	labels := labelColumns(s.header.Domain)
+	var fields []columnar.Field
+	for i, name := range Header(s.header) {
+		f := columnar.Field{Name: name, Type: format.ByteArray, Optional: s.sparse}
+		if i >= len(labels) {
+			f.Type, f.Optional = format.Double, name == "low" || name == "high"
+			if name == "bucket" {
+				f.Type = format.Int32
+			}
+		} else if labels[i].axis.Kind() == domain.Index {
+			f.Type = format.Int64
+		}
+		fields = append(fields, f)
+	}
+	file, err := columnar.NewWriter(w, fields)
+	if err != nil {
+		return nil, err
+	}
+	alike := make([][]int32, len(labels))
+	for i, c := range labels {
+		alike[i] = c.firstAlike()
+	}
+	return file, s.write(ctx, rowsAGroup, func() encoder { return &parquetEncoder{sheet: s, file: file, alike: alike} })
 }
 
-func (g orderedGroup) Fields() []parquet.Field {
-	return slices.SortedFunc(slices.Values(g.Group.Fields()), func(a, b parquet.Field) int {
-		return slices.Index(g.names, a.Name()) - slices.Index(g.names, b.Name())
-	})
-}
-
-func newParquetWriter(w io.Writer, t *dphist.Table) *parquet.GenericWriter[any] {
-	return newLabelledWriter(w, t, parquet.Required)
-}
-
-// newLabelledWriter makes the columns of labels required or optional.
-func newLabelledWriter(w io.Writer, t *dphist.Table, repetition func(parquet.Node) parquet.Node) *parquet.GenericWriter[any] {
-	var nodes []parquet.Node
-	for _, c := range labelColumns(t.Domain) {
-		switch {
-		case c.axis.Kind() == domain.Index:
-			nodes = append(nodes, parquet.Encoded(parquet.Int(64), &parquet.DeltaBinaryPacked))
-		case c.axis.Len() <= maxKeptLabels:
-			nodes = append(nodes, parquet.Encoded(parquet.String(), &parquet.RLEDictionary))
-		default:
-			nodes = append(nodes, parquet.Encoded(parquet.String(), &parquet.Plain))
+// firstAlike returns for each bin the first that has its label, as the groups of a
+// hierarchy do. It returns nil for a column that gets no dictionary.
+func (c labelColumn) firstAlike() []int32 {
+	if c.axis.Kind() == domain.Index || c.axis.Len() > maxKeptLabels {
+		return nil
+	}
+	alike, first := make([]int32, c.axis.Len()), map[string]int32{}
+	for bin := range alike {
+		if alike[bin] = int32(bin); c.axis.Kind() != domain.Category {
+			continue
+		}
+		label := c.axis.Label(c.column, bin)
+		if before, ok := first[label]; ok {
+			alike[bin] = before
+		} else {
+			first[label] = int32(bin)
 		}
 	}
-	for i, node := range nodes {
-		nodes[i] = repetition(node)
-	}
-	double := parquet.Leaf(parquet.DoubleType)
-	nodes = append(nodes, double, parquet.Optional(double), parquet.Optional(double), parquet.Int(32))
-	root := orderedGroup{parquet.Group{}, Header(t)}
-	for i, name := range root.names {
-		root.Group[name] = nodes[i]
-	}
-	return parquet.NewGenericWriter[any](w, parquet.NewSchema("release", root), parquet.Compression(&parquet.Snappy))
+	return alike
 }
 
-// writeRows writes t in row groups, the columns of each on all cores.
-func writeRows(ctx context.Context, w *parquet.GenericWriter[any], t *dphist.Table) error {
-	var low, high []float64
-	var start int
-	var fillers []filler
-	for _, c := range labelColumns(t.Domain) {
-		fillers = append(fillers, labelFiller(c))
+// A parquetEncoder makes each piece a row group.
+type parquetEncoder struct {
+	sheet
+	file  *columnar.Writer
+	alike [][]int32
+	group columnar.Group
+
+	texts             columnar.Texts
+	bins, places      []int32
+	numbers           []int64
+	present           []byte
+	counts, low, high []float64
+}
+
+func (e *parquetEncoder) flush() error { return e.file.Write(&e.group) }
+
+func (e *parquetEncoder) encode(piece []stretch, rows int) {
+	e.group.Begin(e.file, rows)
+	for column := range e.alike {
+		e.labels(piece, rows, column)
 	}
-	bound := func(values *[]float64) filler {
-		return func(dst []parquet.Value, from int) {
-			for i := range dst {
-				if dst[i] = parquet.NullValue(); *values != nil && !math.IsNaN((*values)[from-start+i]) {
-					dst[i] = parquet.DoubleValue((*values)[from-start+i]).Level(0, 1, 0)
-				}
+	first := piece[0]
+	counts := first.table.Counts[first.from:first.to]
+	if len(piece) > 1 {
+		e.counts = e.counts[:0]
+		for _, s := range piece {
+			e.counts = append(e.counts, s.table.Counts[s.from:s.to]...)
+		}
+		counts = e.counts
+	}
+	if e.group.Doubles(counts); e.header.Ranked {
+		return
+	}
+	e.low, e.high = sized(e.low, rows), sized(e.high, rows)
+	at := 0
+	for _, s := range piece {
+		end := at + s.to - s.from
+		s.intervals(e.low[at:end], e.high[at:end])
+		at = end
+	}
+	e.group.Doubles(e.low)
+	e.group.Doubles(e.high)
+	if e.header.Bucket != nil {
+		e.group.Int32s(e.header.Bucket[first.from:first.to])
+	}
+}
+
+func (e *parquetEncoder) labels(piece []stretch, rows, column int) {
+	bins, present := e.binsOf(piece, rows, column)
+	c, alike := piece[0].columns[column], e.alike[column]
+	label := func(dst []byte, bin int) []byte { return c.axis.AppendLabel(dst, c.column, bin) }
+	switch e.texts.Reset(); {
+	case c.axis.Kind() == domain.Index:
+		e.numbers = sized(e.numbers, len(bins))
+		for i, bin := range bins {
+			e.numbers[i] = int64(bin)
+		}
+		e.group.Int64s(e.numbers, present)
+	case alike == nil:
+		for _, bin := range bins {
+			e.texts.Add(label, int(bin))
+		}
+		e.group.Strings(&e.texts, nil, present)
+	default:
+		e.places = sized(e.places, len(alike)) // in the dictionary, plus 1
+		clear(e.places)
+		for i, bin := range bins {
+			place := &e.places[alike[bin]]
+			if *place == 0 {
+				*place = e.texts.Add(label, int(bin)) + 1
+			}
+			bins[i] = *place - 1
+		}
+		e.group.Strings(&e.texts, bins, present)
+	}
+}
+
+// binsOf returns a column's bin in each row that has one, and which rows those are.
+func (e *parquetEncoder) binsOf(piece []stretch, rows, column int) (bins []int32, present []byte) {
+	e.bins = sized(e.bins, rows)
+	if bins = e.bins[:0]; e.sparse {
+		e.present = sized(e.present, rows)
+		present = e.present
+		clear(present)
+	}
+	at := 0
+	for _, s := range piece {
+		n := s.to - s.from
+		if c := s.columns[column]; c.stride > 0 {
+			bins = bins[:len(bins)+n]
+			c.fillBins(bins[len(bins)-n:], s.from)
+			for i := at; e.sparse && i < at+n; i++ {
+				present[i] = 1
 			}
 		}
+		at += n
 	}
-	fillers = append(fillers, fillWith(t.Counts, parquet.DoubleValue), bound(&low), bound(&high), fillWith(t.Bucket, parquet.Int32Value))
-
-	columns := w.ColumnWriters()
-	for ; start < len(t.Counts); start += rowsAGroup {
-		end, errs := min(start+rowsAGroup, len(t.Counts)), make([]error, len(columns))
-		low, high = intervals(t, start, end)
-		err := threads.For(ctx, len(columns), 1, func(c, _ int) {
-			batch := make([]parquet.Value, min(rowsABatch, end-start))
-			for from := start; from < end && errs[c] == nil; from += len(batch) {
-				batch = batch[:min(len(batch), end-from)]
-				fillers[c](batch, from)
-				_, errs[c] = columns[c].WriteRowValues(batch)
-			}
-		})
-		if err := errors.Join(append(errs, err)...); err != nil {
-			return err
-		}
-		if err := w.Flush(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// A filler gives one column's values for the cells from this one on.
-type filler func(dst []parquet.Value, from int)
-
-func fillWith[T any](values []T, wrap func(T) parquet.Value) filler {
-	return func(dst []parquet.Value, from int) {
-		for i, v := range values[from : from+len(dst)] {
-			dst[i] = wrap(v)
-		}
-	}
-}
-
-func labelFiller(c labelColumn) filler {
-	if c.axis.Kind() == domain.Index {
-		return func(dst []parquet.Value, from int) {
-			cursor := c.from(from)
-			for i := range dst {
-				dst[i] = parquet.Int64Value(int64(cursor.next()))
-			}
-		}
-	}
-	var text []byte
-	label := c.labeller(func(dst []byte, _ int) []byte { return dst })
-	return func(dst []parquet.Value, from int) {
-		cursor := c.from(from)
-		text = text[:0]
-		for i := range dst {
-			start := len(text)
-			text = label(text, cursor.next())
-			dst[i] = parquet.ByteArrayValue(text[start:])
-		}
-	}
+	return bins, present
 }

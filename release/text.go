@@ -1,6 +1,7 @@
 package release
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dphist/dphist"
+	"github.com/dphist/dphist/marginal"
 )
 
 const (
@@ -41,14 +43,12 @@ func WriteText(w io.Writer, t *dphist.Table, columns int) error {
 
 func textRows(t *dphist.Table, from, to int) (rows []Row) {
 	columns := labelColumns(t.Domain)
-	low, high := intervals(t, from, to)
+	low, high := make([]float64, to-from), make([]float64, to-from)
+	stretch{table: t, from: from}.intervals(low, high)
 	for cell := from; cell < to; cell++ {
-		row := Row{Numbers: []float64{t.Counts[cell], math.NaN(), math.NaN(), 0}}
+		row := Row{Numbers: []float64{t.Counts[cell], low[cell-from], high[cell-from], 0}}
 		for _, c := range columns {
 			row.Text = append(row.Text, c.label(cell))
-		}
-		if low != nil {
-			row.Numbers[1], row.Numbers[2] = low[cell-from], high[cell-from]
 		}
 		if t.Bucket != nil {
 			row.Numbers[3] = float64(t.Bucket[cell])
@@ -63,4 +63,27 @@ func textRows(t *dphist.Table, from, to int) (rows []Row) {
 func bar(length float64) string {
 	eighths := int(math.Round(8 * max(length, 0)))
 	return strings.Repeat("█", eighths/8) + string([]rune(" ▏▎▍▌▋▊▉")[eighths%8])
+}
+
+// shownTables is the most that a terminal is shown.
+const shownTables = 10
+
+// WriteMarginalsText writes the first few published tables as [WriteText] does.
+func WriteMarginalsText(ctx context.Context, w io.Writer, r *marginal.Release, columns int) error {
+	var text strings.Builder
+	for i := range min(len(r.Tables), shownTables) {
+		t, err := r.Published(ctx, i)
+		if err == nil {
+			err = WriteText(&text, t, columns)
+		}
+		if err != nil {
+			return err
+		}
+		text.WriteByte('\n')
+	}
+	if more := len(r.Tables) - shownTables; more > 0 {
+		fmt.Fprintf(&text, "… %s more tables: pipe the output, or use -o, for all of them\n\n", Rounded(float64(more)))
+	}
+	_, err := io.WriteString(w, strings.TrimSuffix(text.String(), "\n"))
+	return err
 }
