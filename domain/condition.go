@@ -85,7 +85,8 @@ func (a *Axis) pointCuts(value string) (before, after cut, err error) {
 	if a.kind == Date {
 		p, err := parseDateBound(value)
 		at := func(day int) cut {
-			return a.locate(func(i int) int { return cmp.Compare(a.dates.edge(i), day) })
+			c := a.locate(func(i int) int { return cmp.Compare(a.dates.edge(i), day) })
+			return cut{max(c.bin, 0), c.inside}
 		}
 		return at(p.first), at(p.end), err
 	}
@@ -93,10 +94,9 @@ func (a *Axis) pointCuts(value string) (before, after cut, err error) {
 	if !ok {
 		return cut{}, cut{}, fmt.Errorf("%.40q is not a number, nor a bin such as '%s'", value, a.Label(0, 0))
 	}
-	compare := func(i int) int { return a.line.edge(nil, i).compare(d) }
-	before = a.locate(compare)
-	switch {
-	case before.bin == a.n || d.isInf() || compare(before.bin) != 0:
+	switch before = a.locateNumber(d); {
+	case before.inside || before.bin == a.n || before.bin < 0 || d.isInf():
+		before.bin = max(before.bin, 0)
 		return before, before, nil
 	case a.isWholeNumber(before.bin):
 		return before, cut{bin: before.bin + 1}, nil
@@ -104,18 +104,32 @@ func (a *Axis) pointCuts(value string) (before, after cut, err error) {
 	return before, cut{bin: before.bin, inside: true}, nil
 }
 
-// locate finds a value, given how each edge compares with it.
+// locate finds a value, given how each edge compares with it. One below the axis is in bin −1.
 func (a *Axis) locate(compare func(edge int) int) cut {
-	reached := sort.Search(a.n+1, func(i int) bool { return compare(i) > 0 })
-	if reached == 0 {
-		return cut{}
+	bin := sort.Search(a.n+1, func(i int) bool { return compare(i) > 0 }) - 1
+	return cut{bin, bin >= 0 && bin < a.n && compare(bin) != 0}
+}
+
+func (a *Axis) locateNumber(d decimal) cut {
+	l := &a.line
+	if l.edges != nil {
+		return a.locate(func(i int) int { return l.edges[i].compare(d) })
 	}
-	bin := reached - 1
-	return cut{bin, bin < a.n && compare(bin) != 0}
+	units, exact := d.floor(l.scale)
+	switch bin := l.binUnits(units); {
+	case bin >= 0:
+		return cut{bin, !exact || units != l.lo+int64(bin)*int64(l.step)}
+	case units < l.lo:
+		return cut{bin: -1}
+	}
+	return cut{bin: a.n}
 }
 
 // isWholeNumber reports whether a bin is [v,v+1) for a whole number v.
 func (a *Axis) isWholeNumber(bin int) bool {
+	if a.line.edges == nil && a.line.scale == 0 {
+		return a.line.step == 1
+	}
 	lo, loWhole := a.line.edge(nil, bin).floor(0)
 	hi, hiWhole := a.line.edge(nil, bin+1).floor(0)
 	return loWhole && hiWhole && hi == lo+1

@@ -126,8 +126,16 @@ func indexColumns(axes []*Axis) (map[string]column, error) {
 
 // columnFinder returns a function that looks columns up by name.
 func (d *Domain) columnFinder() func(name string) (column, error) {
-	index, _ := indexColumns(d.axes) // New has checked them
+	var index map[string]column
 	return func(name string) (column, error) {
+		for i, a := range d.axes[:min(len(d.axes), 16)] { // most names need no index
+			if a.name == name {
+				return column{i, max(len(a.levels)-1, 0)}, nil
+			}
+		}
+		if index == nil {
+			index, _ = indexColumns(d.axes) // New has checked them
+		}
 		c, ok := index[Fold(name)]
 		if !ok {
 			return column{}, fmt.Errorf("there is no axis %.40q; %s", name, choices(name, "axes", d.Columns()))

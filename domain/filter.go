@@ -57,6 +57,8 @@ func NewFilter(e expr.Expr, n Notation) (*Filter, error) {
 
 func (f *Filter) compile(e expr.Expr, columns map[string]int) (test, error) {
 	switch e := e.(type) {
+	case expr.All:
+		return test{}, nil
 	case expr.And:
 		return f.compileTerms(e, false, columns)
 	case expr.Or:

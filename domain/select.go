@@ -15,6 +15,9 @@ const MaxBoxes = 1 << 14
 // axis are not. A whole number v stands for the bin [v,v+1) where the axis has that
 // bin, and a date, month, quarter or year for all of its days.
 func (d *Domain) Select(e expr.Expr) (Region, error) {
+	if region, ok := d.selectRange(e); ok {
+		return region, nil
+	}
 	s := selector{d, d.columnFinder(), newDiagram(d.Shape())}
 	root, err := s.node(e)
 	if err != nil {
@@ -25,6 +28,46 @@ func (d *Domain) Select(e expr.Expr) (Region, error) {
 			"split it into simpler queries", MaxBoxes)
 	}
 	return s.appendBoxes(nil, root, d.All()[0]), nil
+}
+
+// selectRange is a short cut for the commonest query, in which each of some conditions
+// narrows one axis to one run.
+func (d *Domain) selectRange(e expr.Expr) (_ Region, ok bool) {
+	terms, ok := e.(expr.And)
+	if !ok {
+		terms = expr.And{e}
+	}
+	region, find := d.All(), d.columnFinder()
+	for _, term := range terms {
+		condition, ok := term.(expr.Condition)
+		if !ok || negated(condition.Op) || len(condition.Values) > 1 {
+			return nil, false
+		}
+		axis, runs, err := d.runsOf(find, condition)
+		if err != nil || len(runs) != 1 {
+			return nil, false
+		}
+		run := &region[0][axis][0]
+		if run.Lo, run.Hi = max(run.Lo, runs[0].Lo), min(run.Hi, runs[0].Hi); run.Lo >= run.Hi {
+			return nil, false
+		}
+	}
+	return region, len(terms) > 0
+}
+
+// runsOf returns a condition's axis, and its bins as [Axis.runs] gives them.
+func (d *Domain) runsOf(find func(name string) (column, error), e expr.Condition) (axis int, runs []Run, err error) {
+	if err := checkCondition(e); err != nil {
+		return 0, nil, err
+	}
+	c, err := find(e.Name)
+	if err != nil {
+		return 0, nil, err
+	}
+	if runs, err = d.axes[c.axis].runs(c.depth, e); err != nil {
+		err = fmt.Errorf("%.80v: %w", e, err)
+	}
+	return c.axis, runs, err
 }
 
 type selector struct {
@@ -38,6 +81,8 @@ func (s selector) node(e expr.Expr) (nodeID, error) {
 		return nothing, nil // Select refuses it
 	}
 	switch e := e.(type) {
+	case expr.All:
+		return everything, nil
 	case expr.And:
 		return s.join(intersection, e)
 	case expr.Or:
@@ -46,18 +91,11 @@ func (s selector) node(e expr.Expr) (nodeID, error) {
 		x, err := s.node(e.X)
 		return s.combine(difference, everything, x), err
 	case expr.Condition:
-		if err := checkCondition(e); err != nil {
-			return nothing, err
-		}
-		c, err := s.find(e.Name)
+		axis, runs, err := s.domain.runsOf(s.find, e)
 		if err != nil {
 			return nothing, err
 		}
-		runs, err := s.domain.axes[c.axis].runs(c.depth, e)
-		if err != nil {
-			return nothing, fmt.Errorf("%.80v: %w", e, err)
-		}
-		x := s.fromRuns(c.axis, runs)
+		x := s.fromRuns(axis, runs)
 		if negated(e.Op) {
 			x = s.combine(difference, everything, x)
 		}

@@ -26,6 +26,13 @@ func ExampleCondition() {
 	// Output: not city in (Leeds, 'King''s Lynn') and (age < 18 or age >= 65)
 }
 
+// The word "all" asks for the grand total.
+func ExampleAll() {
+	e, _ := expr.Parse("all")
+	fmt.Println(e == expr.All{})
+	// Output: true
+}
+
 func ExampleQuote() {
 	quoted := expr.Quote("King's Lynn")
 	text, _, _ := expr.CutQuoted(quoted)

@@ -12,12 +12,15 @@ import (
 	"strings"
 )
 
-// An Expr is an [And], an [Or], a [Not] or a [Condition]. Its String parses
+// An Expr is an [And], an [Or], a [Not], a [Condition] or [All]. Its String parses
 // back to the same expression.
 type Expr interface {
 	String() string
 	isExpr()
 }
+
+// All holds everywhere. It is the word "all", as a whole expression.
+type All struct{}
 
 // And holds where all of its terms hold.
 type And []Expr
@@ -36,6 +39,7 @@ type Condition struct {
 	Values []string
 }
 
+func (All) isExpr()       {}
 func (And) isExpr()       {}
 func (Or) isExpr()        {}
 func (Not) isExpr()       {}
@@ -59,6 +63,7 @@ const (
 // Orders reports whether op needs its values to have an order.
 func (op Op) Orders() bool { return op == Lt || op == Le || op == Gt || op == Ge }
 
+func (All) String() string   { return "all" }
 func (e And) String() string { return join(e, " and ") }
 func (e Or) String() string  { return join(e, " or ") }
 func (e Not) String() string { return "not " + bracket(e.X) }

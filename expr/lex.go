@@ -50,7 +50,13 @@ func (t token) is(s string) bool { return t.kind != quoted && strings.EqualFold(
 
 func (t token) isText() bool { return t.kind == word || t.kind == quoted }
 
-func endsWord(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("(),=!<>", r) }
+func endsWord(r rune) bool {
+	switch r {
+	case '(', ')', ',', '=', '!', '<', '>':
+		return true
+	}
+	return unicode.IsSpace(r)
+}
 
 // spellings lists each comparison before any that is a prefix of it.
 var spellings = []struct {
@@ -60,7 +66,7 @@ var spellings = []struct {
 
 // lex splits text into tokens, the last of which has the kind end.
 func lex(text string) ([]token, error) {
-	var tokens []token
+	tokens := make([]token, 0, min(len(text)/3+2, 64))
 	for rest := text; ; {
 		rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
 		offset := len(text) - len(rest)
@@ -79,15 +85,15 @@ func firstToken(s string) (t token, rest, problem string) {
 	if s == "" {
 		return token{kind: end}, "", ""
 	}
-	for _, sp := range spellings {
-		if rest, ok := strings.CutPrefix(s, sp.text); ok {
-			return token{kind: comparison, text: string(sp.op)}, rest, ""
-		}
-	}
 	switch s[0] {
 	case '(', ')', ',':
 		return token{kind: punctuation, text: s[:1]}, s[1:], ""
-	case '!':
+	case '=', '<', '>', '!':
+		for _, sp := range spellings {
+			if rest, ok := strings.CutPrefix(s, sp.text); ok {
+				return token{kind: comparison, text: string(sp.op)}, rest, ""
+			}
+		}
 		return token{}, "", `write "not" or "!=", or quote a label that holds "!"`
 	case '\'', '"':
 		text, rest, ok := CutQuoted(s)

@@ -28,6 +28,9 @@ func Parse(text string) (Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(tokens) == 2 && tokens[0].is("all") {
+		return All{}, nil
+	}
 	p := &parser{text: text, tokens: tokens}
 	e, err := p.or(0)
 	if err != nil {

@@ -66,6 +66,21 @@ func Refine(z []int32, undecided []uint64, words, fine []uint32, r *Refinement) 
 	}
 }
 
+// Lengthen is [generic.Lengthen].
+func Lengthen(dst []int64, z []int32, tail []uint32, bits uint) {
+	if len(tail)%LaneGroup != 0 || min(len(dst), len(z)) < len(tail) {
+		panic("kernels: lanes do not fill their groups")
+	}
+	switch active {
+	case AVX512:
+		amd64.LengthenAVX512(dst, z, tail, uint64(bits), 1<<bits-1)
+	case AVX2:
+		amd64.LengthenAVX2(dst, z, tail, uint64(bits), 1<<bits-1)
+	default:
+		generic.Lengthen(dst, z, tail, bits)
+	}
+}
+
 // Contenders is [generic.Contenders].
 func Contenders(marked []uint64, scores []int64, words []uint32, top int64, rate, limit float64) {
 	checkLanes(len(scores), len(words), marked)

@@ -65,6 +65,28 @@ func TestAddNoisePastTheCache(t *testing.T) {
 	})
 }
 
+func TestLengthenAppendsBitsToMagnitudes(t *testing.T) {
+	kernelstest.Each(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(1, 2))
+		z, tail, got := make([]int32, 128), make([]uint32, 128), make([]int64, 128)
+		for bits := uint(1); bits <= 32; bits++ {
+			for i := range z {
+				z[i], tail[i] = int32(rng.Uint32())>>rng.IntN(32), rng.Uint32()
+			}
+			kernels.Lengthen(got, z, tail, bits)
+			for i, v := range z {
+				low := int64(tail[i]) % (1 << bits)
+				if v < 0 {
+					low = -low
+				}
+				if want := int64(v)*(1<<bits) + low; got[i] != want {
+					t.Fatalf("%d and %d bits of %x: got %d, want %d", v, bits, tail[i], got[i], want)
+				}
+			}
+		}
+	})
+}
+
 func TestReductions(t *testing.T) {
 	kernelstest.Each(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))

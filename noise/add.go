@@ -53,8 +53,9 @@ func add[T int64 | float64](ctx context.Context, s *Source, dst []T, x []int64, 
 			kernels.AddNoise(dst[lo:hi], x[lo:hi], w.small[:], len(x) > cacheable)
 			return
 		}
+		noisy, large := dst[lo:hi], w.large[:hi-lo]
 		for i, v := range x[lo:hi] {
-			dst[lo+i] = T(v + w.large[i])
+			noisy[i] = T(v + large[i])
 		}
 	})
 }
@@ -129,11 +130,7 @@ func (w *scratch) sample(law *Law, at address, n int) (small bool) {
 		kernels.Refine(w.small[:], w.marked[:], words, w.read(&w.fine, at.inBlock(finePart), n), &law.quick)
 	}
 	if small = law.fineBits <= 16; !small {
-		for i, word := range w.read(&w.tail, at.inBlock(tailPart), n) {
-			z := int64(w.small[i])
-			sign := z >> 63
-			w.large[i] = law.appendTail(z^sign-sign, word) ^ sign - sign
-		}
+		kernels.Lengthen(w.large[:], w.small[:], w.read(&w.tail, at.inBlock(tailPart), n), law.fineBits-16)
 	}
 	for _, lane := range w.markedLanes(n) {
 		i := int(lane)

@@ -32,7 +32,8 @@ func queryCommand(c *console) *cobra.Command {
 		Long: "Answer queries from a release file, with 95% intervals and at no cost in privacy.\n" +
 			"With no query, print all of its cells.\n\n" +
 			"An expression joins conditions with and, or, not and brackets.\n" +
-			"A condition is =, !=, <, <=, >, >= or in (…); labels may be quoted.",
+			"A condition is =, !=, <, <=, >, >= or in (…); labels may be quoted.\n" +
+			"The word all, alone, asks for the grand total.",
 		Example: "  dphist query people.parquet 'age >= 30 and age < 60 and sex = Female'\n" +
 			"  dphist query people.parquet --table age",
 		Args: cobra.MinimumNArgs(1),

@@ -20,6 +20,9 @@ func TestQueriesFromAFile(t *testing.T) {
 	expressions := slices.Repeat([]string{"age >= 40", "age in (0, 1)", "sex = Male and age < 20"}, 200)
 	for _, command := range [][]string{{"release"}, {"marginals", "--ways", "2"}} {
 		succeed(t, command, "../../examples/visits.csv", "--by", "age=0:100", "--by", "sex=Female,Male", "--epsilon", "1", "-o", stored)
+		if totals := succeed(t, "query", stored, "all", "age >= 0").column(t, "count"); totals[0] != totals[1] {
+			t.Errorf("%v: the totals are %v", command, totals)
+		}
 		want := succeed(t, "query", stored, expressions).out
 		// As a spreadsheet saves one column.
 		saved := "\ufeff" + strings.ReplaceAll(strings.Join(expressions, "\r\n"), "age in (0, 1)", `"age in (0, 1)"`) + "\r\n\r\n"

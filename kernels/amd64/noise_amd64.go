@@ -21,6 +21,9 @@ func LookUpAVX2(dst []int32, undecided []uint64, words []uint32, table []uint32,
 func RefineAVX2(z []int32, undecided []uint64, words []uint32, fine []uint32, bits uint32, kept uint32, slope uint32, offset uint32)
 
 //go:noescape
+func LengthenAVX2(dst []int64, z []int32, tail []uint32, bits uint64, kept uint64)
+
+//go:noescape
 func ContendersAVX2(marked []uint64, scores []int64, words []uint32, top int64, rate float64, limit float64)
 
 //go:noescape
@@ -52,6 +55,9 @@ func LookUpAVX512(dst []int32, undecided []uint64, words []uint32, table []uint3
 
 //go:noescape
 func RefineAVX512(z []int32, undecided []uint64, words []uint32, fine []uint32, bits uint32, kept uint32, slope uint32, offset uint32)
+
+//go:noescape
+func LengthenAVX512(dst []int64, z []int32, tail []uint32, bits uint64, kept uint64)
 
 //go:noescape
 func ContendersAVX512(marked []uint64, scores []int64, words []uint32, top int64, rate float64, limit float64)

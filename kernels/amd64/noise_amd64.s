@@ -900,6 +900,63 @@ nextTest:
 	VZEROUPPER
 	RET
 
+// func LengthenAVX2(dst []int64, z []int32, tail []uint32, bits uint64, kept uint64)
+// Requires: AVX, AVX2
+TEXT ·LengthenAVX2(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         z_base+24(FP), CX
+	MOVQ         tail_base+48(FP), DX
+	VBROADCASTSD bits+72(FP), Y0
+	VBROADCASTSD kept+80(FP), Y1
+	MOVQ         tail_len+56(FP), BX
+	XORQ         SI, SI
+	JMP          nextTest
+
+next:
+	VPMOVSXDQ (CX)(SI*4), Y2
+	VPSHUFD   $0xf5, Y2, Y3
+	VPMOVZXDQ (DX)(SI*4), Y4
+	VANDPS    Y1, Y4, Y4
+	VXORPS    Y3, Y4, Y4
+	VPSUBQ    Y3, Y4, Y4
+	VPSLLVQ   Y0, Y2, Y2
+	VPADDQ    Y4, Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*8)
+	VPMOVSXDQ 16(CX)(SI*4), Y2
+	VPSHUFD   $0xf5, Y2, Y3
+	VPMOVZXDQ 16(DX)(SI*4), Y4
+	VANDPS    Y1, Y4, Y4
+	VXORPS    Y3, Y4, Y4
+	VPSUBQ    Y3, Y4, Y4
+	VPSLLVQ   Y0, Y2, Y2
+	VPADDQ    Y4, Y2, Y2
+	VMOVUPS   Y2, 32(AX)(SI*8)
+	VPMOVSXDQ 32(CX)(SI*4), Y2
+	VPSHUFD   $0xf5, Y2, Y3
+	VPMOVZXDQ 32(DX)(SI*4), Y4
+	VANDPS    Y1, Y4, Y4
+	VXORPS    Y3, Y4, Y4
+	VPSUBQ    Y3, Y4, Y4
+	VPSLLVQ   Y0, Y2, Y2
+	VPADDQ    Y4, Y2, Y2
+	VMOVUPS   Y2, 64(AX)(SI*8)
+	VPMOVSXDQ 48(CX)(SI*4), Y2
+	VPSHUFD   $0xf5, Y2, Y3
+	VPMOVZXDQ 48(DX)(SI*4), Y4
+	VANDPS    Y1, Y4, Y4
+	VXORPS    Y3, Y4, Y4
+	VPSUBQ    Y3, Y4, Y4
+	VPSLLVQ   Y0, Y2, Y2
+	VPADDQ    Y4, Y2, Y2
+	VMOVUPS   Y2, 96(AX)(SI*8)
+	ADDQ      $0x00000010, SI
+
+nextTest:
+	CMPQ SI, BX
+	JL   next
+	VZEROUPPER
+	RET
+
 // func ContendersAVX2(marked []uint64, scores []int64, words []uint32, top int64, rate float64, limit float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·ContendersAVX2(SB), NOSPLIT, $0-96
@@ -1934,6 +1991,45 @@ next:
 
 nextTest:
 	CMPQ DI, SI
+	JL   next
+	VZEROUPPER
+	RET
+
+// func LengthenAVX512(dst []int64, z []int32, tail []uint32, bits uint64, kept uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·LengthenAVX512(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         z_base+24(FP), CX
+	MOVQ         tail_base+48(FP), DX
+	VBROADCASTSD bits+72(FP), Z0
+	VBROADCASTSD kept+80(FP), Z1
+	MOVQ         tail_len+56(FP), BX
+	XORQ         SI, SI
+	JMP          nextTest
+
+next:
+	VPMOVSXDQ (CX)(SI*4), Z2
+	VPSHUFD   $0xf5, Z2, Z3
+	VPMOVZXDQ (DX)(SI*4), Z4
+	VANDPS    Z1, Z4, Z4
+	VXORPS    Z3, Z4, Z4
+	VPSUBQ    Z3, Z4, Z4
+	VPSLLVQ   Z0, Z2, Z2
+	VPADDQ    Z4, Z2, Z2
+	VMOVUPS   Z2, (AX)(SI*8)
+	VPMOVSXDQ 32(CX)(SI*4), Z2
+	VPSHUFD   $0xf5, Z2, Z3
+	VPMOVZXDQ 32(DX)(SI*4), Z4
+	VANDPS    Z1, Z4, Z4
+	VXORPS    Z3, Z4, Z4
+	VPSUBQ    Z3, Z4, Z4
+	VPSLLVQ   Z0, Z2, Z2
+	VPADDQ    Z4, Z2, Z2
+	VMOVUPS   Z2, 64(AX)(SI*8)
+	ADDQ      $0x00000010, SI
+
+nextTest:
+	CMPQ SI, BX
 	JL   next
 	VZEROUPPER
 	RET

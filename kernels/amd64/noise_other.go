@@ -28,6 +28,10 @@ func RefineAVX2(z []int32, undecided []uint64, words []uint32, fine []uint32, bi
 	panic("not amd64")
 }
 
+func LengthenAVX2(dst []int64, z []int32, tail []uint32, bits uint64, kept uint64) {
+	panic("not amd64")
+}
+
 func ContendersAVX2(marked []uint64, scores []int64, words []uint32, top int64, rate float64, limit float64) {
 	panic("not amd64")
 }
@@ -69,6 +73,10 @@ func LookUpAVX512(dst []int32, undecided []uint64, words []uint32, table []uint3
 }
 
 func RefineAVX512(z []int32, undecided []uint64, words []uint32, fine []uint32, bits uint32, kept uint32, slope uint32, offset uint32) {
+	panic("not amd64")
+}
+
+func LengthenAVX512(dst []int64, z []int32, tail []uint32, bits uint64, kept uint64) {
 	panic("not amd64")
 }
 

@@ -79,6 +79,14 @@ func Refine(z []int32, undecided []uint64, words, fine []uint32, r *Refinement) 
 	}
 }
 
+// Lengthen sets dst to z, with the low bits of each tail word appended to the magnitude.
+func Lengthen(dst []int64, z []int32, tail []uint32, bits uint) {
+	for i, word := range tail {
+		sign := int64(z[i]) >> 63
+		dst[i] = ((int64(z[i])^sign-sign)<<(bits&63) | int64(word)&(1<<(bits&63)-1)) ^ sign - sign
+	}
+}
+
 // AddNoise sets dst to x + z.
 func AddNoise[T int64 | float64](dst []T, x []int64, z []int32) {
 	for i := range dst {

@@ -19,6 +19,7 @@ func main() {
 		floorLog(v)
 		lookUp(v)
 		refine(v)
+		lengthen(v)
 		contenders(v)
 		addNoise(v, "AddNoise", "int64", storeCached)
 		addNoise(v, "AddNoiseFloat", "float64", storeCached)

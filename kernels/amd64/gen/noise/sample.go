@@ -136,6 +136,28 @@ func refine(v vec.ISA) {
 	v.Return()
 }
 
+func lengthen(v vec.ISA) {
+	v.Func("Lengthen", "func(dst []int64, z []int32, tail []uint32, bits, kept uint64)")
+	dst, z, tail := vec.Base("dst"), vec.Base("z"), vec.Base("tail")
+	bits, kept := v.Spread64(vec.Param("bits")), v.Spread64(vec.Param("kept"))
+
+	vec.Loop("next", vec.Len("tail"), 16, func(i reg.Register) {
+		for j := 0; j < 16; j += v.Bytes / 8 {
+			value, sign, low := v.Reg(), v.Reg(), v.Reg()
+			build.VPMOVSXDQ(vec.At(z, i, 4).Offset(4*j), value)
+			build.VPSHUFD(operand.Imm(0xf5), value, sign) // each upper half
+			build.VPMOVZXDQ(vec.At(tail, i, 4).Offset(4*j), low)
+			build.VANDPS(kept, low, low)
+			build.VXORPS(sign, low, low)
+			build.VPSUBQ(sign, low, low)
+			build.VPSLLVQ(bits, value, value)
+			build.VPADDQ(low, value, value)
+			build.VMOVUPS(value, vec.At(dst, i, 8).Offset(8*j))
+		}
+	})
+	v.Return()
+}
+
 func contenders(v vec.ISA) {
 	v.Func("Contenders", "func(marked []uint64, scores []int64, words []uint32, top int64, rate, limit float64)")
 	scores, words := vec.Base("scores"), vec.Base("words")
