@@ -7,7 +7,7 @@ BUILD := build
 PREFIX := /usr/local
 VERSION := $(shell sed -n 's/.*define DPHIST_VERSION "\(.*\)"/\1/p' cgo/dphist.h)
 
-.PHONY: test lint generate tidy bench lib command install wheel doors doors-c doors-python doors-r
+.PHONY: test lint generate tidy bench wide lib command install wheel doors doors-c doors-python doors-r
 
 test:
 	go test ./...
@@ -28,6 +28,10 @@ tidy:
 # Times us beside the peers: make bench, or make bench SUITES="noise fft".
 bench: $(VENV)/peers lib
 	$(VENV)/bin/python bench/compare.py $(SUITES)
+
+# Times every method and command through every door.
+wide: $(VENV)/tools lib command
+	PYTHONPATH=bench:python $(VENV)/bin/python -m wide $(WIDE)
 
 # $(call pkgconfig,INCLUDEDIR,LIBDIR) prints the pkg-config file.
 pkgconfig = sed 's|@VERSION@|$(VERSION)|; s|@INCLUDEDIR@|$(1)|; s|@LIBDIR@|$(2)|g' cgo/dphist.pc.in

@@ -1,0 +1,90 @@
+// Door times the Go library for the wide table; doors.py describes its arguments and input.
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/dphist/dphist"
+	"github.com/dphist/dphist/job"
+	"github.com/dphist/dphist/plot"
+	"github.com/dphist/dphist/release"
+	"github.com/dphist/dphist/stream"
+	"github.com/dphist/dphist/table/npy"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return v
+}
+
+// A door has an array, its ranges, and the last release of it.
+type door struct {
+	array   *npy.Array
+	noisy   []float64
+	lo, hi  []int
+	answers dphist.Answers
+	last    *dphist.Release
+}
+
+func main() {
+	ctx := context.Background()
+	d := door{array: must(npy.Read(ctx, os.Args[1]))}
+	d.noisy = make([]float64, len(d.array.Counts))
+	ends := must(npy.Read(ctx, os.Args[2]))
+	for _, end := range ends.Counts {
+		d.lo = append(d.lo, int(end))
+	}
+	d.lo, d.hi = d.lo[:len(d.lo)/2], d.lo[len(d.lo)/2:]
+	n := ends.Shape[1]
+	d.answers = dphist.Answers{Count: make([]float64, n), Low: make([]float64, n), High: make([]float64, n)}
+
+	for requests := bufio.NewScanner(os.Stdin); requests.Scan(); {
+		fields := strings.Split(requests.Text(), "\t")
+		j := must(job.ParseJSON([]byte(fields[1])))
+		least := time.Hour
+		for spent := time.Duration(0); spent < 30*time.Millisecond; {
+			start := time.Now()
+			must(0, d.do(j.Context(ctx), fields[0], j, fields[2]))
+			took := time.Since(start)
+			least, spent = min(least, took), spent+took
+		}
+		fmt.Println(least.Nanoseconds())
+	}
+}
+
+func (d *door) do(ctx context.Context, work string, j *job.Job, path string) (err error) {
+	switch work {
+	case "release":
+		d.last, err = must(j.Plan(must(j.ArrayDomain(d.array.Shape)))).Publish(ctx, d.noisy, dphist.Data{Counts: d.array.Counts})
+	case "series":
+		must(0, j.UseArray(d.array.Counts, d.array.Shape))
+		_, _, err = j.RunStreamUnpaid(ctx, false, func(*stream.Plan) error { return nil })
+	case "rows":
+		_, err = j.Release(ctx)
+	case "marginals":
+		_, err = j.Marginals(ctx)
+	case "save":
+		err = release.Save(ctx, path, d.last)
+	case "open":
+		_, err = release.Open(ctx, path)
+	case "plot":
+		f := must(os.Create(path))
+		must(0, must(plot.FormatOf(path)).WriteTable(ctx, f, d.last.Cells(), plot.CaptionOf(d.last.Manifest)))
+		err = f.Close()
+	case "sums":
+		err = d.last.SumRanges(ctx, dphist.Answers{Count: d.answers.Count}, d.lo, d.hi)
+	case "intervals":
+		err = d.last.SumRanges(ctx, d.answers, d.lo, d.hi)
+	default:
+		err = fmt.Errorf("there is no work %q", work)
+	}
+	return err
+}
