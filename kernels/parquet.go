@@ -116,5 +116,5 @@ var snappyTags = func() (tags [4][256]uint32) {
 func Unsnappy(dst, src []byte) bool {
 	_, _ = dst[:len(dst)+Slack], src[:len(src)+Slack]
 	size, n := binary.Uvarint(src)
-	return active != Generic && n > 0 && size == uint64(len(dst)) && amd64.UnsnappyAVX2(dst, src[n:], &snappyTags)
+	return active != Generic && n > 0 && n <= binary.MaxVarintLen32 && size == uint64(len(dst)) && amd64.UnsnappyAVX2(dst, src[n:], &snappyTags)
 }

@@ -114,6 +114,7 @@ func TestUnsnappy(t *testing.T) {
 
 func FuzzUnsnappy(f *testing.F) {
 	f.Add(snappy.Encode(nil, compressible(rand.New(rand.NewPCG(7, 8)), 600)))
+	f.Add([]byte("\x80\x80\x80\x80\x80\x00")) // too long a length
 	f.Fuzz(func(t *testing.T, block []byte) { unsnappy(t, block) })
 }
 
