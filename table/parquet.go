@@ -52,11 +52,18 @@ func openParquet(in *input) (*parquet.File, error) {
 	if string(end[4:]) == "PARE" {
 		return nil, errors.New("the Parquet file is encrypted; decrypt it first")
 	}
-	if string(end[4:]) == "PAR1" && binary.LittleEndian.Uint32(end[:]) > maxFooter {
+	if string(end[4:]) != "PAR1" {
+		return nil, damage{"it does not end as Parquet does"}
+	}
+	footer := int64(binary.LittleEndian.Uint32(end[:]))
+	if footer > maxFooter {
 		return nil, errFooter
 	}
 	var f *parquet.File
 	err := guard(func() (err error) {
+		if err := checkNesting(in, footer); err != nil {
+			return err
+		}
 		f, err = parquet.OpenFile(in.file, in.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		return err
 	})

@@ -98,9 +98,9 @@ func (p *pageReader) next() (values int, err error) {
 	h := &p.header
 	for {
 		*h = pageHeader{}
-		r := new(thrift.CompactProtocol).NewReaderFromBytes(p.ahead)
-		if err = thrift.NewDecoder(r).Decode(h); err == nil {
-			p.ahead = p.ahead[r.BytesRead():]
+		size, err := decodeThrift(h, p.ahead)
+		if err == nil {
+			p.ahead = p.ahead[size:]
 			break
 		}
 		// The header may only be longer than what has been read.

@@ -142,6 +142,22 @@ func TestDamagedPages(t *testing.T) {
 	refuses("a huge Zstandard frame", format.Zstd, rawPage{sound.PageHeader, "\x28\xb5\x2f\xfd\xc0\x00\x00\x00\x00\x00\x08\x00\x00\x00\x01\x00\x00"})
 }
 
+func TestDeepNestingIsDamage(t *testing.T) {
+	const size = 16 << 20
+	large := fileOfPages(t, format.Int32, format.Uncompressed, indexPage(strings.Repeat("\x00", size)))
+	for _, opening := range []string{"\xfc", "\x19"} { // a struct, and a list of one list
+		deep := "\xfc" + strings.Repeat(opening, size-1)
+		for _, file := range []string{"PAR1" + deep + large[4+size:], "PAR1" + deep + "\x00\x00\x00\x01PAR1"} {
+			if _, err := Count(t.Context(), []string{write(t, "a.parquet", file)}, over("X=0:3"), Options{}); !errors.Is(err, errParquet) {
+				t.Errorf("got %v", err)
+			}
+		}
+	}
+	// A footer that is only long is read.
+	long := parquetOf(t, make([]struct{ X int32 }, 2000), parquet.MaxRowsPerRowGroup(1))
+	expect(t, "[2000]", write(t, "a.parquet", long), Options{}, "X=0:1")
+}
+
 // FuzzParquetPage keeps the footer and the headers sound, so that every input reaches a decoder.
 func FuzzParquetPage(f *testing.F) {
 	f.Add(uint8(format.Int32), uint8(format.RLEDictionary), "\x03\x15", "\x02\x03\x24\x00")
