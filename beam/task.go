@@ -91,6 +91,7 @@ func NewTask(ctx context.Context, j *job.Job) (*Task, error) {
 
 func refuse(j *job.Job) error {
 	const instead = "; use the dphist command for that"
+	method, _ := dphist.ParseMethod(j.Method, nil) // planning reports a wrong name
 	switch {
 	case len(j.Inputs) == 0:
 		return job.Usagef("no input was given: name files or folders that every worker can read")
@@ -100,7 +101,7 @@ func refuse(j *job.Job) error {
 		return job.Usagef("inputs are paths, not URLs: mount the store at the same path on every machine")
 	case j.ReadsArray():
 		return job.Usagef("a .npy array is already counted, so a cluster has nothing to do" + instead)
-	case strings.HasPrefix(strings.ToLower(j.Method), "dpsense"):
+	case dphist.CountsPeople(method):
 		return job.Usagef("the dpsense methods do not run on a cluster, since they need every person's cells in one place" + instead)
 	case j.User != "" && j.MaxRows == 0:
 		return job.Usagef("on a cluster, user needs max-rows: the most rows of one person that count")

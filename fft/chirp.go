@@ -3,6 +3,7 @@ package fft
 import (
 	"context"
 
+	"github.com/dphist/dphist/internal/scratch"
 	"github.com/dphist/dphist/threads"
 )
 
@@ -53,19 +54,19 @@ func newChirp(n int, isReal bool) *chirp {
 }
 
 func (p *chirp) transform(ctx context.Context, dst []complex128, src []float64, sign float64) error {
-	room := borrow(2 * len(p.spectrum))
-	defer room.release()
-	z := complexes(room.floats)
+	room := scratch.Borrow(2 * len(p.spectrum))
+	defer room.Release()
+	z := room.Complexes()
 	if err := threads.For(ctx, len(z), sweepGrain, func(lo, hi int) { p.modulate(z, src, sign, lo, hi) }); err != nil {
 		return err
 	}
-	if err := p.inner.transform(ctx, z, room.floats, 1); err != nil {
+	if err := p.inner.transform(ctx, z, room.Floats(), 1); err != nil {
 		return err
 	}
 	if err := p.multiply(ctx, z, z, p.spectrum, 1); err != nil {
 		return err
 	}
-	if err := p.inner.transform(ctx, z, room.floats, -1); err != nil {
+	if err := p.inner.transform(ctx, z, room.Floats(), -1); err != nil {
 		return err
 	}
 	return p.multiply(ctx, dst, z, p.chirp, sign)

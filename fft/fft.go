@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/dphist/dphist/internal/scratch"
 	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/threads"
 )
@@ -117,9 +118,9 @@ func (p *Real) InverseContext(ctx context.Context, dst []float64, src []complex1
 	if err := hartley(ctx, dst, src); err != nil {
 		return err
 	}
-	room := borrow(2 * len(src))
-	defer room.release()
-	spectrum := complexes(room.floats)
+	room := scratch.Borrow(2 * len(src))
+	defer room.Release()
+	spectrum := room.Complexes()
 	if err := p.engine.transform(ctx, spectrum, dst, 1); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/dphist/dphist/internal/scratch"
 	"github.com/dphist/dphist/kernels/kernelstest"
 	"github.com/dphist/dphist/threads"
 	dsp "github.com/mjibson/go-dsp/fft"
@@ -51,15 +52,12 @@ func toComplex(x []float64) []complex128 {
 // poisoned returns a destination full of NaN, and leaves NaN in the pooled
 // scratch too, so that a test sees any number that was read but never written.
 func poisoned(n int) []complex128 {
-	for i := range pools {
-		if s, ok := pools[i].Get().(*scratch); ok {
-			for j := range s.floats {
-				s.floats[j] = math.NaN()
-			}
-			if len(s.floats) < 8*n+4096 {
-				s.release()
-			}
+	for size := 1; size < 16*n+8192; size *= 2 {
+		s := scratch.Borrow(2*size - 1) // the largest of its pool, so that it serves any request
+		for j := range s.Floats() {
+			s.Floats()[j] = math.NaN()
 		}
+		s.Release()
 	}
 	return slices.Repeat([]complex128{cmplx.NaN()}, n)
 }

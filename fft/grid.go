@@ -3,6 +3,8 @@ package fft
 import (
 	"context"
 
+	"github.com/dphist/dphist/internal/large"
+	"github.com/dphist/dphist/internal/scratch"
 	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/threads"
 )
@@ -47,7 +49,7 @@ func newGrid(n int, isReal bool) *grid {
 	g.workStride = g.stride(g.columnStrips * g.stripColumns)
 
 	cell := k.Cell()
-	g.coarse, g.fine = aligned(g.columnStrips*g.rowStrips*cell), aligned(g.rowStrips*(g.stripColumns-1)*cell)
+	g.coarse, g.fine = large.Aligned[float64](g.columnStrips*g.rowStrips*cell), large.Aligned[float64](g.rowStrips*(g.stripColumns-1)*cell)
 	for s := range g.columnStrips {
 		g.fillTwiddles(g.coarse[s*g.rowStrips*cell:], cell, w, s*g.stripColumns, scale)
 	}
@@ -92,9 +94,9 @@ func (g *grid) roomFloats() int {
 
 func (g *grid) transform(ctx context.Context, dst []complex128, src []float64, sign float64) error {
 	size := g.rowStrips * g.workStride
-	memory := borrow(size + g.roomFloats())
-	defer memory.release()
-	work, room := memory.floats[:size], memory.floats[size:]
+	memory := scratch.Borrow(size + g.roomFloats())
+	defer memory.Release()
+	work, room := memory.Floats()[:size], memory.Floats()[size:]
 	if g.inputFloats() < parallelLimit {
 		g.columns(work, src, room, sign, 0, g.columnStrips)
 		g.rows(dst, work, room, sign, 0, g.rowStrips)
@@ -116,9 +118,9 @@ func (g *grid) share(ctx context.Context, strips, length int, step func(room []f
 	panel := g.panelStrips(length)
 	grain := panel * ceilDiv(sweepGrain, panel*length*g.kernels.Cell())
 	return threads.For(ctx, strips, grain, func(lo, hi int) {
-		room := borrow(g.roomFloats())
-		defer room.release()
-		step(room.floats, lo, hi)
+		room := scratch.Borrow(g.roomFloats())
+		defer room.Release()
+		step(room.Floats(), lo, hi)
 	})
 }
 

@@ -123,8 +123,8 @@ func checkPlan(t *testing.T, ctx context.Context, x []int64, shape []int, along 
 		if err := p.Forward(ctx, coef, x); err != nil || !slices.Equal(coef, want) {
 			t.Fatalf("%v along %v: Forward is wrong; error %v", shape, along, err)
 		}
-		if err := p.InverseInts(ctx, back, coef); err != nil || !slices.Equal(back, floats(x)) {
-			t.Fatalf("%v along %v: InverseInts is wrong; error %v", shape, along, err)
+		if err := p.Inverse(ctx, back, floats(coef)); err != nil || !slices.Equal(back, floats(x)) {
+			t.Fatalf("%v along %v: Inverse is wrong; error %v", shape, along, err)
 		}
 	})
 }
@@ -135,7 +135,7 @@ func TestPlanDropsPadding(t *testing.T) {
 	along := []bool{true, true, true}
 	p, _ := haar.NewPlan([]int{3, 5, 11}, along)
 	cells := make([]float64, 3*5*11)
-	if err := p.InverseInts(t.Context(), cells, alongAxes(x, []int{4, 8, 16}, along)); err != nil {
+	if err := p.Inverse(t.Context(), cells, floats(alongAxes(x, []int{4, 8, 16}, along))); err != nil {
 		t.Fatal(err)
 	}
 	for i, got := range cells {

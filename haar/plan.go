@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/dphist/dphist/internal/grid"
-	"github.com/dphist/dphist/threads"
 )
 
 // maxCoefficients keeps sizes clear of overflow; no memory holds so many.
@@ -81,22 +80,6 @@ func (p *Plan) Inverse(ctx context.Context, cells, coef []float64) error {
 		}
 	}
 	return ctx.Err()
-}
-
-// InverseInts is [Plan.Inverse] for integer coefficients, which it converts in
-// place. Afterwards coef holds nothing of use.
-func (p *Plan) InverseInts(ctx context.Context, cells []float64, coef []int64) error {
-	floats := view[float64](coef)
-	err := threads.For(ctx, len(coef), piece, func(lo, hi int) {
-		dst := floats[lo:hi]
-		for i, c := range coef[lo:hi] {
-			dst[i] = float64(c)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	return p.Inverse(ctx, cells, floats)
 }
 
 func (p *Plan) check(coef, cells int) error {

@@ -7,6 +7,7 @@ from functools import partial
 import mbi  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import numpy as np
 import numpy.typing as npt
+
 from harness import Ours, Row, best
 
 MIXED = (10, 2, 7, 5, 9, 3, 3, 13, 11, 2)

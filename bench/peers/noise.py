@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 
 import numpy as np
+
 from harness import Ours, Row, best, run
 
 SCALES = ("0.1", "1", "10", "100", "1000", "1e4", "1e6", "1e9", "1e15")

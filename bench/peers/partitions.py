@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 import ruptures
+
 from harness import Ours, Row, best
 
 SIGMA = 10

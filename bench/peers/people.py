@@ -10,6 +10,7 @@ import numpy as np
 import opendp.prelude as dp
 import pipeline_dp
 import polars as pl
+
 from harness import Ours, Row, best
 
 BOUND = 5

@@ -8,6 +8,7 @@ import numpy as np
 import opendp.prelude as dp
 import pandas as pd
 from diffprivlib import tools as diffprivlib
+
 from harness import ROOT, Ours, Row, best, run
 
 sys.path.insert(0, str(ROOT / "python"))

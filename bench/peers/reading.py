@@ -12,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
+
 from harness import Ours, Row, best
 
 ROWS = 5_000_000

@@ -7,6 +7,7 @@ import numpy as np
 import pyfftw
 import pywt
 import scipy.optimize
+
 from harness import Ours, Row, best
 
 LENGTHS = (256, 1000, 4096, 10007, 16384, 44100, 59049, 65536, 100003, 1 << 18, 10**6, 1 << 20)

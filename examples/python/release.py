@@ -3,9 +3,10 @@
 import tempfile
 from pathlib import Path
 
-import dphist
 import numpy as np
 import pandas as pd
+
+import dphist
 
 rng = np.random.default_rng(1)
 people = pd.DataFrame({"age": rng.integers(0, 95, 10_000), "sex": rng.choice(["Female", "Male"], 10_000)})

@@ -30,7 +30,7 @@ const (
 type level struct {
 	side      []int // of a block, in cells
 	shape     []int // of the grid
-	inParent  grouping
+	inParent  *grid.Blocks
 	own, rest float64 // this level's budget; that plus the budgets below
 	threshold int64
 	noisy     []float64 // 0 where unmeasured
@@ -51,10 +51,10 @@ func (m *Measurements) appendLevel(t *team, side []int, own, rest float64, thres
 			inherited[i] = s & split
 		}
 	}
-	l.inParent = newGrouping(l.shape, divided(parentSide, side))
+	l.inParent = grid.Regular(l.shape, divided(parentSide, side))
 	if len(m.levels) > 0 || own < rest {
 		l.state = make([]state, n)
-		t.run(n, 1, func(lo, hi int) { spread(l.inParent, l.state[lo:hi], lo, inherited) })
+		t.run(n, 1, func(lo, hi int) { grid.Spread(l.inParent, l.state[lo:hi], lo, inherited) })
 	}
 	m.levels = append(m.levels, l)
 	return l

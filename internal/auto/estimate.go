@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/internal/large"
 	"github.com/dphist/dphist/kernels"
 )
@@ -112,12 +113,12 @@ func (p *Plan) estimateTree(t *team, levels []*level, cells belief) {
 	}
 }
 
-func (b belief) gathered(t *team, g grouping) belief {
+func (b belief) gathered(t *team, g *grid.Blocks) belief {
 	return belief{gather(t, g, b.mean), gather(t, g, b.weight)}
 }
 
 // share makes the children of each parent add up to its total. sums is b, gathered.
-func (b belief) share(t *team, g grouping, sums belief, totals []float64) {
+func (b belief) share(t *team, g *grid.Blocks, sums belief, totals []float64) {
 	steps := make([]float64, len(totals))
 	for i, total := range totals {
 		steps[i] = (total - sums.mean[i]) / sums.weight[i]

@@ -140,7 +140,7 @@ func (b belief) fillUnmeasured(t *team, l *level, fan []int, guess []float32) {
 	for _, side := range margins(l.shape) {
 		margin := divided(l.shape, side)
 		if axis := slices.Index(margin, grid.Size(margin)); fan[axis] > 1 {
-			g := newGrouping(l.shape, side)
+			g := grid.Regular(l.shape, side)
 			t.withParents(g, leaning(gather(t, g, occupied), fan[axis]), func(lo, hi int, factors []float64) {
 				kernels.MultiplyUnless(b.mean[lo:hi], factors, l.state[lo:])
 				kernels.MultiplyUnless(b.weight[lo:hi], factors, l.state[lo:])

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/noise"
 )
 
@@ -37,7 +38,7 @@ func (p *Plan) Measure(ctx context.Context, src *noise.Source, x []int64) (*Meas
 	t := &team{ctx: ctx}
 	steps, budget := p.full, p.epsilon
 	if p.thin != nil {
-		probe, total := portion(budget, probeShare), gather(t, newGrouping(p.shape, p.shape), x)
+		probe, total := portion(budget, probeShare), gather(t, grid.Regular(p.shape, p.shape), x)
 		t.draw(probe, func(law *noise.Law) error { return src.Add(ctx, total, total, law) })
 		budget = new(big.Rat).Sub(budget, probe)
 		if i := slices.IndexFunc(p.thin, func(l thinLayout) bool { return float64(total[0]) < l.below }); i >= 0 {
@@ -67,7 +68,7 @@ func (l layout) sums(t *team, shape []int, x []int64) [][]int64 {
 	sums := make([][]int64, len(l))
 	sums[len(l)-1] = x
 	for i := len(l) - 1; i > 0; i-- {
-		children := newGrouping(divided(shape, l[i].side), divided(l[i-1].side, l[i].side))
+		children := grid.Regular(divided(shape, l[i].side), divided(l[i-1].side, l[i].side))
 		sums[i-1] = gather(t, children, sums[i])
 	}
 	return sums

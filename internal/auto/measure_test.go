@@ -9,7 +9,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/noise"
 )
 
@@ -180,33 +179,3 @@ func TestNothingInsideAStoppedBlockIsKept(t *testing.T) {
 }
 
 // A row changes one block of each level, by 1, if blocks partition the cells.
-func TestGroupingsPartitionTheCells(t *testing.T) {
-	rng, team := rand.New(rand.NewPCG(4, 4)), &team{ctx: t.Context()}
-	for range 300 {
-		var shape, fan []int
-		var cuts []grid.Cut
-		axes := 1 + rng.IntN(4)
-		for range axes {
-			n := 1 + rng.IntN([]int{50_000, 300, 40, 12}[axes-1])
-			f := []int{1, n, 1 + rng.IntN(n), min(4, n)}[rng.IntN(4)]
-			shape, fan, cuts = append(shape, n), append(fan, f), append(cuts, grid.Cut{Step: f})
-		}
-		g, oracle := newGrouping(shape, fan), grid.New(shape, cuts)
-		x, want := make([]float64, grid.Size(shape)), make([]float64, grid.Size(oracle.Coarse))
-		for i := range x {
-			x[i] = float64(rng.IntN(100))
-			want[oracle.ParentOf(i)] += x[i]
-		}
-		if !slices.Equal(gather(team, g, x), want) {
-			t.Fatalf("the sums of %v by %v are wrong", shape, fan)
-		}
-		team.withParents(g, want, func(lo, _ int, values []float64) {
-			for i, v := range values {
-				if v != want[oracle.ParentOf(lo+i)] {
-					t.Errorf("cell %d of %v by %v has the wrong parent", lo+i, shape, fan)
-					return
-				}
-			}
-		})
-	}
-}

@@ -26,7 +26,7 @@ func (b belief) mend(t *team, l *level, partitions [][]int, doubt float64) {
 		return
 	}
 	for _, side := range partitions {
-		g := newGrouping(l.shape, side)
+		g := grid.Regular(l.shape, side)
 		targets, sums := gather(t, g, noisy), gather(t, g, b.mean)
 		parts := float64(len(sums))
 		found := kernels.SquaredDistance(targets, sums)
@@ -41,7 +41,7 @@ func (b belief) mend(t *team, l *level, partitions [][]int, doubt float64) {
 		for i, sum := range sums {
 			targets[i] = max(sum+back*(targets[i]-sum), 0)
 		}
-		b.moveTo(t, g, sums, targets, max(variance(l.own), tiny))
+		b.moveTo(t, g, float64(grid.Size(side)), sums, targets, max(variance(l.own), tiny))
 	}
 }
 
@@ -61,11 +61,10 @@ func (l *level) unbiasedCounts(t *team) []float64 {
 	return counts
 }
 
-// moveTo moves the parts' sums towards targets, by weight, but no cell by more
-// than a fraction of its noise. What is still missing then is too thin to have
+// moveTo moves the sums of parts of this size towards targets, by weight, but no cell
+// by more than a fraction of its noise. What is still missing then is too thin to have
 // been seen in any one cell, and is spread evenly.
-func (b belief) moveTo(t *team, g grouping, sums, targets []float64, noise float64) {
-	size := float64(grid.Size(g.fan))
+func (b belief) moveTo(t *team, g *grid.Blocks, size float64, sums, targets []float64, noise float64) {
 	limit := max(mendReach, mendReachOfSum/math.Sqrt(size)) / math.Sqrt(noise)
 	weights := gather(t, g, b.weight)
 	steps, taken, even := make([]float64, len(sums)), make([]float64, len(sums)), make([]float64, len(sums))

@@ -2,6 +2,7 @@ package auto
 
 import (
 	"github.com/dphist/dphist/internal/large"
+	"github.com/dphist/dphist/internal/scratch"
 	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/kernels/generic"
 )
@@ -34,11 +35,11 @@ func (b belief) smooth(t *team, l *level) {
 // each side, mirrored at the ends. fill computes the values from an index on.
 func (t *team) mirrored(n, reach int, fill func(dst []float64, from int), work func(lo, hi int, around []float64)) {
 	t.run(n, 1, func(lo, end int) {
-		scratch := tiles.Get().(*[tile]float64)
-		defer tiles.Put(scratch)
+		room := scratch.Borrow(tile)
+		defer room.Release()
 		for step := (tile - 2*reach) &^ (generic.Lanes - 1); lo < end; lo += step {
 			hi := min(lo+step, end)
-			around, start := scratch[:hi-lo+2*reach], lo-reach
+			around, start := room.Floats()[:hi-lo+2*reach], lo-reach
 			first, last := max(-start, 0), min(len(around), n-start)-1
 			fill(around[first:last+1], start+first)
 			for i := range first {

@@ -2,11 +2,7 @@
 package grid
 
 import (
-	"context"
 	"sort"
-
-	"github.com/dphist/dphist/internal/large"
-	"github.com/dphist/dphist/threads"
 )
 
 // A Cut divides one axis into runs: up to each of Ends or, where that is nil, of
@@ -20,17 +16,70 @@ type Cut struct {
 type Blocks struct {
 	Fine, Coarse []int // the two shapes
 	cuts         []Cut
+	// lines is the axes, with neighbours merged where they can be, to make the rows long.
+	lines []line
 }
 
 // New returns the blocks that one cut for each axis makes.
 func New(shape []int, cuts []Cut) *Blocks {
-	b := &Blocks{Fine: shape, Coarse: make([]int, len(shape)), cuts: cuts}
-	for axis, cut := range cuts {
-		if b.Coarse[axis] = len(cut.Ends); cut.Ends == nil {
-			b.Coarse[axis] = (shape[axis]-1)/cut.Step + 1
+	b := &Blocks{Fine: shape, Coarse: make([]int, len(shape)), cuts: cuts, lines: make([]line, 1, len(shape)+1)}
+	b.lines[0] = line{Cut{Step: 1}, 1}
+	for axis, n := range shape {
+		l, last := line{cuts[axis], n}, &b.lines[len(b.lines)-1]
+		b.Coarse[axis], l.Step = l.runs(), min(l.Step, n)
+		switch {
+		case last.n == 1:
+			*last = l
+		case last.Ends == nil && l.runs() == 1:
+			last.n, last.Step = last.n*n, last.Step*n
+		case last.Ends == nil && last.Step == 1 && l.Ends == nil && n%l.Step == 0:
+			last.n, last.Step = last.n*n, l.Step
+		default:
+			b.lines = append(b.lines, l)
 		}
 	}
 	return b
+}
+
+// Regular returns the blocks that have these sides, or less at the border.
+func Regular(shape, sides []int) *Blocks {
+	cuts := make([]Cut, len(shape))
+	for axis, side := range sides {
+		cuts[axis].Step = side
+	}
+	return New(shape, cuts)
+}
+
+// A line is an axis of n cells, with its cut.
+type line struct {
+	Cut
+	n int
+}
+
+func (l line) runs() int {
+	if l.Ends != nil {
+		return len(l.Ends)
+	}
+	return (l.n-1)/l.Step + 1
+}
+
+// start returns the first cell of run i, which may be one past the last.
+func (l line) start(i int) int {
+	switch {
+	case l.Ends == nil:
+		return min(i*l.Step, l.n)
+	case i == 0:
+		return 0
+	}
+	return l.Ends[i-1]
+}
+
+// holding returns the run that holds a cell.
+func (l line) holding(cell int) int {
+	if l.Ends != nil {
+		return sort.SearchInts(l.Ends, cell+1)
+	}
+	return cell / l.Step
 }
 
 // Fits reports whether the cut divides an axis of n cells into runs.
@@ -55,32 +104,16 @@ func Size(shape []int) int {
 }
 
 // Start returns the first fine index of block i on an axis; i may be one past the last.
-func (b *Blocks) Start(axis, i int) int {
-	switch cut := &b.cuts[axis]; {
-	case cut.Ends == nil:
-		return min(i*cut.Step, b.Fine[axis])
-	case i == 0:
-		return 0
-	default:
-		return cut.Ends[i-1]
-	}
-}
-
-// Parent returns the block that holds fine index i on an axis.
-func (b *Blocks) Parent(axis, i int) int {
-	cut := &b.cuts[axis]
-	if cut.Ends != nil {
-		return sort.SearchInts(cut.Ends, i+1)
-	}
-	return i / cut.Step
-}
+func (b *Blocks) Start(axis, i int) int { return line{b.cuts[axis], b.Fine[axis]}.start(i) }
 
 // ParentOf returns the flat index of the block that holds a fine cell.
-func (b *Blocks) ParentOf(cell int) int {
-	parent, stride := 0, 1
-	for axis := len(b.Fine) - 1; axis >= 0; axis-- {
-		parent += stride * b.Parent(axis, cell%b.Fine[axis])
-		cell, stride = cell/b.Fine[axis], stride*b.Coarse[axis]
+func (b *Blocks) ParentOf(cell int) int { return parentOf(b.lines, cell) }
+
+func parentOf(lines []line, cell int) (parent int) {
+	for i, stride := len(lines)-1, 1; i >= 0; i-- {
+		l := &lines[i]
+		parent += stride * l.holding(cell%l.n)
+		cell, stride = cell/l.n, stride*l.runs()
 	}
 	return parent
 }
@@ -98,74 +131,6 @@ func (b *Blocks) Sizes() []float64 {
 		sizes = next
 	}
 	return sizes
-}
-
-// cellsAPiece is about how many fine cells a thread takes at a time.
-const cellsAPiece = 64 << 10
-
-// A row is where blocks [from, to) of one coarse line along the last axis meet
-// one fine line. fine and coarse are the flat indexes at which those lines start.
-type row struct{ fine, coarse, from, to int }
-
-// eachRow visits all rows, on all cores. One block's rows come on one thread, in
-// order, so that sums of floats do not depend on the thread count.
-func (b *Blocks) eachRow(ctx context.Context, visit func(row)) error {
-	last, blocks := len(b.Fine)-1, Size(b.Coarse)
-	width := b.Coarse[last]
-	return threads.For(ctx, blocks, cellsAPiece/(Size(b.Fine)/blocks), func(lo, hi int) {
-		at := make([]int, last)
-		var r row
-		var descend func(axis, fine int)
-		descend = func(axis, fine int) {
-			if axis == last {
-				r.fine = fine * b.Fine[last]
-				visit(r)
-				return
-			}
-			for i, end := b.Start(axis, at[axis]), b.Start(axis, at[axis]+1); i < end; i++ {
-				descend(axis+1, fine*b.Fine[axis]+i)
-			}
-		}
-		for line := lo / width; line*width < hi; line++ {
-			for axis, rest := last-1, line; axis >= 0; axis-- {
-				at[axis], rest = rest%b.Coarse[axis], rest/b.Coarse[axis]
-			}
-			r.coarse = line * width
-			r.from, r.to = max(lo-r.coarse, 0), min(hi-r.coarse, width)
-			descend(0, 0)
-		}
-	})
-}
-
-// Sum returns each block's sum.
-func Sum[T int64 | float64](ctx context.Context, b *Blocks, fine []T) ([]T, error) {
-	coarse, last := large.Make[T](Size(b.Coarse)), len(b.Fine)-1
-	return coarse, b.eachRow(ctx, func(r row) {
-		start := r.fine + b.Start(last, r.from)
-		for i := r.from; i < r.to; i++ {
-			end := r.fine + b.Start(last, i+1)
-			var sum T
-			for _, v := range fine[start:end] {
-				sum += v
-			}
-			coarse[r.coarse+i] += sum
-			start = end
-		}
-	})
-}
-
-// Runs calls visit, on all cores, for each run [start, end) of fine cells that
-// lies within one block.
-func (b *Blocks) Runs(ctx context.Context, visit func(block, start, end int)) error {
-	last := len(b.Fine) - 1
-	return b.eachRow(ctx, func(r row) {
-		start := r.fine + b.Start(last, r.from)
-		for i := r.from; i < r.to; i++ {
-			end := r.fine + b.Start(last, i+1)
-			visit(r.coarse+i, start, end)
-			start = end
-		}
-	})
 }
 
 // AppendCells appends the flat indexes of one block's cells, in rising order.

@@ -7,16 +7,18 @@ import (
 
 	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/threads"
+	"gonum.org/v1/gonum/floats"
 )
 
 func TestBlocksAgainstCellByCell(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, shape := range [][]int{{1}, {7}, {200_003}, {5, 1, 9}, {300, 500}, {4, 3, 2, 5}} {
-		for trial := range 6 {
+	for _, shape := range [][]int{{1}, {7}, {70_003}, {5, 1, 9}, {150, 256}, {4, 3, 2, 5}} {
+		for trial := range 24 {
 			// owners[axis][i] is the run that holds index i.
 			cuts, owners := make([]grid.Cut, len(shape)), make([][]int, len(shape))
 			for axis, n := range shape {
-				step, ragged := 1+rng.IntN(min(n, 20)), rng.IntN(2) == 0
+				step, ragged := 1+rng.IntN(min(n, 20)), rng.IntN(3) == 0
+				step = []int{step, step, 1, n, min(n, 8)}[rng.IntN(5)]
 				for i, run := 0, 0; i < n; i++ {
 					owners[axis] = append(owners[axis], run)
 					if i == n-1 || ragged && rng.IntN(step) == 0 || !ragged && (i+1)%step == 0 {
@@ -46,14 +48,14 @@ func TestBlocksAgainstCellByCell(t *testing.T) {
 			if got, err := grid.Sum(ctx, b, x); err != nil || !slices.Equal(got, want) || !slices.Equal(b.Sizes(), sizes) {
 				t.Fatalf("%v cut by %v: wrong sums or sizes (%v)", shape, cuts, err)
 			}
-			visited := make([]int, len(x))
-			err := b.Runs(ctx, func(block, start, end int) {
-				for i := start; i < end; i++ {
-					visited[i] += block + 1
-				}
-			})
+			numbers, visited := make([]float64, len(want)), make([]float64, len(x))
+			for block := range numbers {
+				numbers[block] = float64(block + 1)
+			}
+			err := b.Tiles(ctx, numbers, func(lo, hi int, values []float64) { floats.Add(visited[lo:hi], values) })
+			weights, _ := grid.Sum(ctx, b, visited)
 			for cell, parent := range parents {
-				if err != nil || visited[cell] != parent+1 || b.ParentOf(cell) != parent {
+				if err != nil || visited[cell] != numbers[parent] || weights[parent] != numbers[parent]*sizes[parent] || b.ParentOf(cell) != parent {
 					t.Fatalf("%v cut by %v: cell %d is not in block %d (%v)", shape, cuts, cell, parent, err)
 				}
 			}

@@ -12,3 +12,10 @@ func Make[T any](n int) []T {
 	}
 	return s
 }
+
+// Aligned is [Make] for an array that starts a cache line, so that no vector straddles two.
+func Aligned[T int64 | float64](n int) []T {
+	const line = 64
+	s := Make[T](n + line/8)
+	return s[-uintptr(unsafe.Pointer(&s[0]))%line/8:][:n:n]
+}

@@ -17,11 +17,11 @@ type Buffer struct{ words []int64 }
 // pools holds buffers by the bit length of their size.
 var pools [bits.UintSize]sync.Pool
 
-// Borrow returns a buffer of n eight-byte words.
+// Borrow returns a buffer of n eight-byte words, which starts a cache line.
 func Borrow(n int) *Buffer {
 	b, _ := pools[bits.Len(uint(n))].Get().(*Buffer)
 	if b == nil || cap(b.words) < n {
-		return &Buffer{large.Make[int64](n)}
+		return &Buffer{large.Aligned[int64](n)}
 	}
 	b.words = b.words[:n]
 	return b

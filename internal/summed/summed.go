@@ -21,24 +21,31 @@ type Array struct {
 	values []float64
 	shape  []int
 
-	scale   func() float64 // units in 1
-	table   func() []int64 // each cell's sum with all that are before it on every axis
-	scanned atomic.Int64   // cells added one by one
+	scanned               atomic.Int64 // cells added one by one
+	findScale, buildTable sync.Once
+	units                 float64
+	running               []int64
 }
 
 // New does no work on the values.
-func New(values []float64, shape []int) *Array {
-	a := &Array{values: values, shape: shape}
-	a.scale = sync.OnceValue(func() float64 {
-		_, exponent := math.Frexp(max(floats.Norm(values, 1), 1))
-		return math.Ldexp(1, 62-exponent)
+func New(values []float64, shape []int) *Array { return &Array{values: values, shape: shape} }
+
+// scale returns the number of units in 1.
+func (a *Array) scale() float64 {
+	a.findScale.Do(func() {
+		_, exponent := math.Frexp(max(floats.Norm(a.values, 1), 1))
+		a.units = math.Ldexp(1, 62-exponent)
 	})
-	a.table = sync.OnceValue(func() []int64 {
-		table := large.Make[int64](len(values))
-		accumulate(table, values, shape, a.scale())
-		return table
+	return a.units
+}
+
+// table returns each cell's sum with all that are before it on every axis.
+func (a *Array) table() []int64 {
+	a.buildTable.Do(func() {
+		a.running = large.Make[int64](len(a.values))
+		accumulate(a.running, a.values, a.shape, a.scale())
 	})
-	return a
+	return a.running
 }
 
 // Holds reports whether these are the array's values, and not just equal to them.

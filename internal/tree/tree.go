@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/dphist/dphist/internal/grid"
+	"github.com/dphist/dphist/kernels"
 )
 
 // A Tree is the cells of a shape and the levels of blocks above them. The blocks
@@ -83,17 +84,15 @@ func (t *Tree) Reconcile(ctx context.Context, y [][]float64) error {
 	}
 	// Down: children share their parent's surplus in proportion to their variances.
 	for l := len(t.Levels) - 1; l >= 0; l-- {
-		err := t.Levels[l].Runs(ctx, func(v, start, end int) {
-			surplus, children := (y[l+1][v]-childSums[l][v])/below[l][v], y[l][start:end]
-			if l == 0 {
-				for i := range children {
-					children[i] += surplus
-				}
-				return
+		surplus := childSums[l]
+		for v, sum := range surplus {
+			surplus[v] = (y[l+1][v] - sum) / below[l][v]
+		}
+		err := t.Levels[l].Tiles(ctx, surplus, func(lo, hi int, shares []float64) {
+			for i := 0; l > 0 && i < len(shares); i++ {
+				shares[i] *= withOwn(below[l-1][lo+i])
 			}
-			for i, b := range below[l-1][start:end] {
-				children[i] += surplus * withOwn(b)
-			}
+			kernels.Accumulate(y[l][lo:hi], shares)
 		})
 		if err != nil {
 			return err

@@ -1,10 +1,11 @@
 import pickle
 from fractions import Fraction
 
-import dphist
 import numpy as np
 import pytest
 from helpers import EXACT
+
+import dphist
 
 GRID = np.arange(60).reshape(3, 4, 5)
 

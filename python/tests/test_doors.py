@@ -5,11 +5,12 @@ import json
 import shutil
 import sys
 
-import dphist
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import ROOT, run
+
+import dphist
 
 
 @pytest.fixture(scope="module")

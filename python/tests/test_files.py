@@ -1,11 +1,12 @@
 """Other programs read our Parquet files, and find the rows of our CSV files."""
 
-import dphist
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
+
+import dphist
 
 RNG = np.random.default_rng(1)
 TREE = {"levels": ["region", "town"], "paths": [["North", "Ash"], ["North", "Elm"], ["South", "Ash"], ["South", "Öl"]]}

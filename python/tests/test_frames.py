@@ -1,7 +1,6 @@
 import datetime
 from decimal import Decimal
 
-import dphist
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,6 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from helpers import EXACT, script
+
+import dphist
 
 pytestmark = pytest.mark.filterwarnings("ignore::dphist.RowsWarning")
 

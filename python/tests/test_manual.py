@@ -11,10 +11,11 @@ import re
 import subprocess
 from pathlib import Path
 
-import dphist
 import pandas as pd
 import pytest
 from helpers import ROOT
+
+import dphist
 
 # Noise alone brings a warning about once in 10,000 side cells.
 pytestmark = pytest.mark.filterwarnings("ignore::dphist.RowsWarning")

@@ -2,9 +2,10 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import dphist
 import numpy as np
 from helpers import EXACT, script
+
+import dphist
 
 
 def test_a_forked_child_gets_advice_and_can_drop_its_handles():

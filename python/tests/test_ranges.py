@@ -1,6 +1,7 @@
-import dphist
 import numpy as np
 import pytest
+
+import dphist
 
 
 @pytest.mark.parametrize("shape", [(500,), (40, 30), (6, 5, 7, 4)])

@@ -1,0 +1,72 @@
+package grid
+
+import (
+	"context"
+
+	"github.com/dphist/dphist/internal/scratch"
+	"github.com/dphist/dphist/threads"
+)
+
+// Spread gives the fine cells from lo on the values of their blocks.
+func Spread[T any](b *Blocks, dst []T, lo int, coarse []T) {
+	outer, last := b.lines[:len(b.lines)-1], b.lines[len(b.lines)-1]
+	for row, i := lo/last.n, lo%last.n; len(dst) > 0; row, i = row+1, 0 {
+		run := last.holding(i)
+		values := coarse[parentOf(outer, row)*last.runs()+run:]
+		part := dst[:min(last.n-i, len(dst))]
+		if dst = dst[len(part):]; last.Ends == nil {
+			repeat(part, values, last.Step, last.Step-i%last.Step)
+			continue
+		}
+		for ; len(part) > 0; run, values = run+1, values[1:] {
+			width := min(last.Ends[run]-i, len(part))
+			repeat(part[:width], values, width, width)
+			part, i = part[width:], i+width
+		}
+	}
+}
+
+// repeat fills dst with first copies of src[0], then fan copies of each later value.
+func repeat[T any](dst, src []T, fan, first int) {
+	if fan == 1 {
+		copy(dst, src)
+		return
+	}
+	if fan%8 == 0 && fan <= 32 && first == fan {
+		for ; len(dst) >= fan; dst, src = dst[fan:], src[1:] {
+			for k, v := 0, src[0]; k < fan; k += 8 {
+				to := (*[8]T)(dst[k : k+8])
+				to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = v, v, v, v, v, v, v, v
+			}
+		}
+	}
+	for k, count := 0, first; len(dst) > 0; k, count = k+1, fan {
+		run, v := dst[:min(count, len(dst))], src[k]
+		dst = dst[len(run):]
+		i, head := 0, min(len(run), 32)
+		for ; i+4 <= head; i += 4 {
+			four := run[i : i+4 : i+4]
+			four[0], four[1], four[2], four[3] = v, v, v, v
+		}
+		for ; i < head; i++ {
+			run[i] = v
+		}
+		for i < len(run) {
+			i += copy(run[i:], run[:i])
+		}
+	}
+}
+
+// Tiles calls work, on all cores, on tiles of fine cells with their blocks' values.
+func (b *Blocks) Tiles(ctx context.Context, coarse []float64, work func(lo, hi int, values []float64)) error {
+	return threads.For(ctx, Size(b.Fine), Grain, func(lo, end int) {
+		room := scratch.Borrow(Tile)
+		defer room.Release()
+		values := room.Floats()
+		for ; lo < end; lo += Tile {
+			hi := min(lo+Tile, end)
+			Spread(b, values[:hi-lo], lo, coarse)
+			work(lo, hi, values[:hi-lo])
+		}
+	})
+}

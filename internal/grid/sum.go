@@ -1,0 +1,110 @@
+package grid
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dphist/dphist/internal/large"
+	"github.com/dphist/dphist/kernels"
+	"github.com/dphist/dphist/threads"
+)
+
+const (
+	// Tile is how many cells pass through several kernels while they are in the first cache.
+	Tile = 1024
+	// Grain is about how many cells a thread takes at a time.
+	Grain = 1 << 15
+)
+
+// A Number can be summed.
+type Number interface{ int64 | float32 | float64 }
+
+// Sum returns each block's sum, in a new slice that has its full length even after an
+// error. Sums of floats do not depend on the number of threads.
+func Sum[T Number](ctx context.Context, b *Blocks, fine []T) (sums []T, err error) {
+	sums, inner := fine, len(fine)
+	for _, l := range b.lines {
+		if inner /= l.n; l.runs() < l.n && err == nil {
+			sums, err = sumAlong(ctx, sums, l, inner)
+		}
+	}
+	switch {
+	case err != nil:
+		return make([]T, Size(b.Coarse)), err
+	case len(sums) == len(fine):
+		return slices.Clone(fine), nil
+	}
+	return sums, nil
+}
+
+// sumAlong adds up each run of slabs, of inner entries, along one line.
+func sumAlong[T Number](ctx context.Context, src []T, l line, inner int) ([]T, error) {
+	runs := l.runs()
+	dst := large.Make[T](len(src) / l.n * runs)
+	// Even where the runs are huge, a piece is wide enough for whole vectors.
+	return dst, threads.For(ctx, len(dst), max(Grain/(l.n/runs), min(inner, Tile)), func(lo, hi int) {
+		for width := 0; lo < hi; lo += width {
+			outer, run, i := lo/inner/runs, lo/inner%runs, lo%inner
+			start := l.start(run)
+			slabs := src[(outer*l.n+start)*inner+i : (outer+1)*l.n*inner]
+			switch {
+			case inner > 1:
+				width = min(inner-i, hi-lo)
+				sumSlabs(dst[lo:lo+width], slabs, l.start(run+1)-start, inner)
+			case l.Ends == nil:
+				width = min(runs-run, hi-lo)
+				sumRuns(dst[lo:lo+width], slabs, l.Step)
+			default:
+				width = 1
+				sumRuns(dst[lo:lo+1], slabs, l.Ends[run]-start)
+			}
+		}
+	})
+}
+
+// sumRuns sets each of dst to the sum of the next fan entries of src, or of what is left.
+func sumRuns[T Number](dst, src []T, fan int) {
+	if floats, ok := any(src).([]float64); ok && fan >= 64 {
+		for i := range dst {
+			for piece := range slices.Chunk(floats[i*fan:min((i+1)*fan, len(src))], Grain) {
+				dst[i] += T(kernels.SumFloats(piece))
+			}
+		}
+		return
+	}
+	for ; fan%8 == 0 && len(dst) > 0 && len(src) >= fan; dst, src = dst[1:], src[fan:] {
+		var sum T
+		for k := 0; k < fan; k += 8 {
+			v := (*[8]T)(src[k : k+8])
+			sum += ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]))
+		}
+		dst[0] = sum
+	}
+	for i := range dst {
+		var sum T
+		k, end := i*fan, min((i+1)*fan, len(src))
+		for ; k+4 <= end; k += 4 {
+			four := src[k : k+4 : k+4]
+			sum += (four[0] + four[1]) + (four[2] + four[3])
+		}
+		for _, v := range src[k:end] {
+			sum += v
+		}
+		dst[i] = sum
+	}
+}
+
+// sumSlabs adds to dst count slabs of src, which start stride apart.
+func sumSlabs[T Number](dst, src []T, count, stride int) {
+	if sums, ok := any(dst).([]float64); ok && len(dst) >= 16 {
+		for k, floats := 0, any(src).([]float64); k < count; k++ {
+			kernels.Accumulate(sums, floats[k*stride:])
+		}
+		return
+	}
+	for k := range count {
+		for j, v := range src[k*stride:][:len(dst)] {
+			dst[j] += v
+		}
+	}
+}
