@@ -40,9 +40,7 @@ func codeText[T code](dst []T, t *textRows, use int) {
 	u, cache := t.w.uses[use], &t.caches[use]
 	if cache.rest > 0 {
 		cache.rest--
-		for i := range dst {
-			dst[i] = T(t.code(u.coder, t.text(use, i)))
-		}
+		codeUncached(dst, t, use)
 		return
 	}
 	if cache.slots == nil {

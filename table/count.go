@@ -91,6 +91,17 @@ func (t *tally) add(cells []int32, weights []int64) {
 	defer t.mu.Unlock()
 	counts := t.counts
 	if weights == nil {
+		// Unrolled, since the loop's own steps would cost as much as its work.
+		for ; len(cells) > 8; cells = cells[8:] {
+			counts[cells[0]]++
+			counts[cells[1]]++
+			counts[cells[2]]++
+			counts[cells[3]]++
+			counts[cells[4]]++
+			counts[cells[5]]++
+			counts[cells[6]]++
+			counts[cells[7]]++
+		}
 		for _, cell := range cells {
 			counts[cell]++
 		}
