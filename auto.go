@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math"
-	"sync"
 
 	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/auto"
@@ -66,18 +64,22 @@ func (m autoMeasurement) estimate(ctx context.Context, r *Release) error {
 func toHundredths(counts []float64) {
 	var sum, shown float64
 	for i, count := range counts {
-		units := math.Floor(count)
+		units := nearestWhole(count)
 		sum += float64(100 * (count - units))
-		rounded := math.Floor(sum + 0.5)
+		rounded := nearestWhole(sum)
 		counts[i], shown = (float64(100*units)+rounded-shown)/100, rounded
 	}
 }
 
+// nearestWhole is math.RoundToEven below 2⁵¹, and several times as fast in a loop.
+func nearestWhole(x float64) float64 { return float64(x+0x1.8p52) - 0x1.8p52 }
+
 // autoErrors gives the intervals of the raw measurements.
 type autoErrors struct {
-	raw  *auto.Measurements
-	cell func(i int) (low, high float64)
-	sum  func(domain.Region) (low, high float64)
+	raw *auto.Measurements
+	// cells gives the raw intervals of the cells from this one on.
+	cells func(low, high []float64, from int)
+	sum   func(domain.Region) (low, high float64)
 }
 
 const autoKind = "auto"
@@ -86,13 +88,13 @@ func newAutoErrors(shape []int, raw *auto.Measurements) *autoErrors {
 	cells, scale := raw.Flat()
 	if cells == nil {
 		nested := auto.NewIntervals(raw)
-		return &autoErrors{raw, nested.Cell, nested.Sum}
+		return &autoErrors{raw, nested.Cells, nested.Sum}
 	}
 	flat := &independent{interval.Sums{Noise: interval.Noise{Scale: scale}}}
-	width, sums := sync.OnceValue(func() float64 { return flat.widths.Of(1) }), summed.New(cells, shape)
+	sums := summed.New(cells, shape)
 	return &autoErrors{
-		raw:  raw,
-		cell: func(i int) (low, high float64) { return cells[i] - width(), cells[i] + width() },
+		raw:   raw,
+		cells: func(low, high []float64, from int) { flat.cellIntervals(low, high, cells[from:from+len(low)], from) },
 		sum: func(region domain.Region) (low, high float64) {
 			return flat.sumInterval(region, sums.Sum(region))
 		},
@@ -104,16 +106,21 @@ func holding(estimate, low, high float64) (float64, float64) {
 	return min(max(low, 0), estimate), max(high, estimate)
 }
 
+func holdAll(low, high, estimates []float64) {
+	low, high = low[:len(estimates)], high[:len(estimates)]
+	for i, estimate := range estimates {
+		low[i], high[i] = holding(estimate, low[i], high[i])
+	}
+}
+
 func (m *autoErrors) sumInterval(region domain.Region, estimate float64) (low, high float64) {
 	low, high = m.sum(region)
 	return holding(estimate, low, high)
 }
 
 func (m *autoErrors) cellIntervals(low, high, estimates []float64, from int) {
-	for i, estimate := range estimates {
-		lo, hi := m.cell(from + i)
-		low[i], high[i] = holding(estimate, lo, hi)
-	}
+	m.cells(low, high, from)
+	holdAll(low, high, estimates)
 }
 
 type autoLayout struct {

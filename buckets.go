@@ -111,9 +111,7 @@ func (m *noisyCells) sumInterval(region domain.Region, estimate float64) (low, h
 
 func (m *noisyCells) cellIntervals(low, high, estimates []float64, from int) {
 	m.noise.cellIntervals(low, high, m.cells[from:from+len(estimates)], from)
-	for i, estimate := range estimates {
-		low[i], high[i] = holding(estimate, low[i], high[i])
-	}
+	holdAll(low, high, estimates)
 }
 
 func (m *noisyCells) store() (kind string, public any, arrays map[string][]float64) {

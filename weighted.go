@@ -12,7 +12,7 @@ type weighted struct {
 	// norms gives the sum of the squared weights.
 	norms interface {
 		Variance(region domain.Region) float64
-		CellVariance(cell int) float64
+		CellVariances(dst []float64, from int)
 	}
 	noise interval.Noise
 }
@@ -28,8 +28,9 @@ func (m weighted) sumInterval(region domain.Region, estimate float64) (low, high
 
 func (m weighted) cellIntervals(low, high, estimates []float64, from int) {
 	unit := m.noise.OfWeighted(1)
+	m.norms.CellVariances(low, from)
 	for i, estimate := range estimates {
-		width := unit * math.Sqrt(m.norms.CellVariance(from+i))
+		width := unit * math.Sqrt(low[i])
 		low[i], high[i] = estimate-width, estimate+width
 	}
 }

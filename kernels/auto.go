@@ -93,6 +93,18 @@ func Nudge(dst, step, weight []float64, floor float64) {
 	generic.Nudge(dst[n:], step[n:], weight[n:], floor)
 }
 
+// TallyPositives is [generic.TallyPositives].
+func TallyPositives(sum, count, top, y []float64) {
+	n := wholeLanes(len(y))
+	switch active {
+	case AVX512:
+		amd64.TallyPositivesAVX512(sum[:n], count[:n], top[:n], y[:n])
+	case AVX2:
+		amd64.TallyPositivesAVX2(sum[:n], count[:n], top[:n], y[:n])
+	}
+	generic.TallyPositives(sum[n:], count[n:], top[n:], y[n:])
+}
+
 // Dot32 returns Σ a[i]·b[i].
 func Dot32(a, b []float32) float64 {
 	var sums [generic.Lanes]float32

@@ -51,7 +51,10 @@ func autoResults(n int) map[string]any {
 		wrapped[i] = rng.Uint32()
 	}
 	kernels.AddWrapping(wrapped[:n], wrapped[n:])
+	tally := [3][]float64{slices.Clone(b), slices.Clone(b), slices.Clone(b)}
+	kernels.TallyPositives(tally[0], tally[1], tally[2], a)
 	return map[string]any{
+		"TallyPositives": tally,
 		"FillGuesses": []any{filled, weights, guesses}, "AddWrapping": wrapped,
 		"NeighbourMeans": means, "SquaredGaps": gaps, "Wiener": filtered, "MultiplyUnless": masked, "LookUp32": found, "Tilt": tilted,
 		"RunningRows": forwards, "RunningRows backwards": backwards,

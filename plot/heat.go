@@ -4,6 +4,7 @@ import (
 	"context"
 	"image"
 	"image/color"
+	"image/draw"
 	"io"
 	"math"
 	"slices"
@@ -142,6 +143,11 @@ func (p *page) paint(r vg.Rectangle, colours ramp, shade func(across, up float64
 			img.SetColorIndex(x, y, uint8(math.Round(top*shade(middle(x, width), 1-middle(y, height)))))
 		}
 	}
-	p.DrawImage(r, img)
+	if p.pixels == nil {
+		p.DrawImage(r, img)
+	} else { // the canvas would resample it
+		corner := image.Pt(int(r.Min.X*pixelsPerPoint+0.5), p.pixels.Rect.Dy()-int(r.Max.Y*pixelsPerPoint+0.5))
+		draw.Draw(p.pixels, img.Rect.Add(corner), img, image.Point{}, draw.Src)
+	}
 	p.stroke(muted, 0.5, r.Min, within(r, 1, 0), r.Max, within(r, 0, 1), r.Min)
 }

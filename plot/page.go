@@ -7,6 +7,7 @@ package plot
 import (
 	"bytes"
 	"fmt"
+	"image"
 	"image/color"
 	"io"
 	"path/filepath"
@@ -74,6 +75,7 @@ func seriesColour(i int) color.NRGBA { return rgb(seriesColours[i%len(seriesColo
 type page struct {
 	draw.Canvas
 	format Format
+	pixels *image.RGBA // of a PNG
 	face   font.Face
 	notes  []string
 	// lacksLetters is set once some text has had a letter replaced.
@@ -110,10 +112,13 @@ func (p *page) render(w io.Writer, height vg.Length, caption Caption, body func(
 	if height += foot + 2*margin; p.format == SVG {
 		canvas = vgsvg.New(pageWidth, height)
 	} else {
-		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(pageWidth, height), vgimg.UseDPI(72*pixelsPerPoint))}
+		raster := vgimg.NewWith(vgimg.UseWH(pageWidth, height), vgimg.UseDPI(72*pixelsPerPoint))
+		canvas, p.pixels = vgimg.PngCanvas{Canvas: raster}, raster.Image().(*image.RGBA)
 	}
 	p.Canvas = draw.NewCanvas(canvas, pageWidth, height)
-	p.fill(color.White, p.Rectangle)
+	if p.format == SVG { // a PNG starts out white
+		p.fill(color.White, p.Rectangle)
+	}
 	body(box(margin, foot+margin, pageWidth-margin, height-margin))
 	if caption.NotPrivate {
 		p.write("NOT PRIVATE: share this picture only if its data is public.", warning, vg.Point{X: margin, Y: foot - lineHeight/2}, left, 0)

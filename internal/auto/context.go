@@ -51,16 +51,17 @@ func (d *denoiser) classifyByContext(first model, table *table, guesses *[classe
 	atMean := unlog(classAtMean / classSteps)
 	scale := atMean / (classOffset * deviation)
 	s.run(s.tiles, s.width, func(lo, hi int) {
-		z, feature, class := make([]float32, s.width), make([]float32, s.width), make([]uint8, s.width)
+		z, feature, class := make([]float32, padded(s.width)), make([]float32, padded(s.width)), make([]uint8, padded(s.width))
 		var at place
 		for k := lo; k < hi; k++ {
 			s.locate(&at, k)
+			n := padded(at.n)
 			clear(z)
 			for f, slope := range slopes {
-				s.feature(feature[:at.n], &at, f)
-				kernels.AddScaled32(z[:at.n], feature, float32(slope))
+				s.feature(feature[:n], &at, f)
+				kernels.AddScaled32(z[:n], feature, float32(slope))
 			}
-			kernels.LogBins(class[:at.n], z, float32(scale), float32(atMean-scale*mean), classSteps, classes-1)
+			kernels.LogBins(class[:n], z, float32(scale), float32(atMean-scale*mean), classSteps, classes-1)
 			if s.stride == 1 {
 				copy(out[at.block:], class[:at.n])
 				continue
@@ -83,17 +84,20 @@ func (s *survey) regress() (slopes []float64, mean, deviation float64) {
 	perPiece := max(grain/s.width, 1)
 	pieces := make([][]float64, ceilDiv(ceilDiv(s.tiles, every), perPiece))
 	s.run(ceilDiv(s.tiles, every), s.width, func(lo, hi int) {
-		gram, store := make([]float64, n*n), make([]float32, n*s.width)
-		column := func(f, length int) []float32 { return store[f*s.width:][:length] }
-		for i := range s.width {
-			column(k+1, s.width)[i] = 1
+		// Short tiles gather in the columns, until those are long enough for the products.
+		const enough = 256
+		room, filled := enough+padded(s.width), 0
+		gram, store := make([]float64, n*n), make([]float32, n*room)
+		column := func(f int) []float32 { return store[f*room:][:room] }
+		for i := range room {
+			column(k + 1)[i] = 1
 		}
 		var at place
 		var kept []int
 		for t := lo; t < hi; t++ {
 			s.locate(&at, t*every)
 			kept = kept[:0]
-			marks, target := s.marks[at.row*s.length+at.from:], column(k, at.n)
+			marks, target := s.marks[at.row*s.length+at.from:], column(k)[filled:]
 			for i, b := range s.along(&at.bins, s.bin, at.block, at.n) {
 				if b != noBin {
 					target[len(kept)] = generic.RoughLog2(float32(marks[i])+s.floor) - centre
@@ -101,18 +105,24 @@ func (s *survey) regress() (slopes []float64, mean, deviation float64) {
 				}
 			}
 			for f := 0; f < k && len(kept) > 0; f++ {
-				values := column(f, at.n)
+				values := column(f)[filled:][:padded(at.n)]
 				s.feature(values, &at, f)
 				for j := 0; j < len(kept) && len(kept) < at.n; j++ {
 					values[j] = values[kept[j]]
 				}
-				kernels.AddScaled32(values, column(k+1, at.n), -centre)
 			}
-			for i := 0; i < n && len(kept) > 0; i++ {
+			if filled += len(kept); filled < enough && t < hi-1 {
+				continue
+			}
+			for i := range n {
+				if i < k {
+					kernels.AddScaled32(column(i)[:filled], column(k+1), -centre)
+				}
 				for j := range i + 1 {
-					gram[i*n+j] += kernels.Dot32(column(i, len(kept)), column(j, len(kept)))
+					gram[i*n+j] += kernels.Dot32(column(i)[:filled], column(j))
 				}
 			}
+			filled = 0
 		}
 		pieces[lo/perPiece] = gram
 	})

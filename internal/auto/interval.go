@@ -32,6 +32,13 @@ func NewIntervals(m *Measurements) *Intervals {
 	return iv
 }
 
+// Cells fills low and high with the intervals of the cells from this one on.
+func (iv *Intervals) Cells(low, high []float64, from int) {
+	for i := range low {
+		low[i], high[i] = iv.Cell(from + i)
+	}
+}
+
 // Cell returns the interval of one cell. Of a cell inside a block that stopped,
 // all that is known is that it holds no more than the block.
 func (iv *Intervals) Cell(cell int) (low, high float64) {

@@ -7,6 +7,7 @@ import (
 	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/internal/large"
 	"github.com/dphist/dphist/kernels"
+	"github.com/dphist/dphist/kernels/generic"
 )
 
 const (
@@ -176,7 +177,7 @@ func (s *survey) along(scratch *[]uint8, of []uint8, block, n int) []uint8 {
 func (s *survey) sumMarks(table *markTable) {
 	rows := len(s.bin) / s.length
 	s.rowSums = s.length + 1 + 2*s.pad
-	s.marks, s.sums = large.Make[uint16](len(s.bin)), large.Make[uint32](rows*s.rowSums)
+	s.marks, s.sums = large.Make[uint16](len(s.bin)+generic.Lanes), large.Make[uint32](rows*s.rowSums+generic.Lanes)
 	perRow := s.tiles / rows
 	s.run(rows, s.length, func(lo, hi int) {
 		var at place
@@ -194,7 +195,7 @@ func (s *survey) sumMarks(table *markTable) {
 			continue
 		}
 		inner := ax.rows * s.rowSums
-		s.run(len(s.sums)/inner/ax.n, inner*ax.n, func(lo, hi int) {
+		s.run(rows/ax.rows/ax.n, inner*ax.n, func(lo, hi int) {
 			for line := lo; line < hi; line++ {
 				slab := s.sums[line*ax.n*inner:][:ax.n*inner]
 				later := slab[inner:]
@@ -225,13 +226,18 @@ func (s *survey) locate(p *place, tile int) {
 	}
 }
 
-// feature computes one regressor for a tile: that of a window, or after those, of the guess.
+// padded rounds a length up to whole vectors. On short rows, the kernels' scalar tails
+// would take most of the time.
+func padded(n int) int { return (n + generic.Lanes - 1) &^ (generic.Lanes - 1) }
+
+// feature computes one regressor for a tile: that of a window, or after those, of the
+// guess. dst has the tile's padded length, and its padding comes out finite.
 func (s *survey) feature(dst []float32, p *place, f int) {
 	if f == len(s.windows) {
-		kernels.LookUp32(dst, s.along(&p.class, s.class, p.block, p.n), s.ofGuess)
+		kernels.LookUp32(dst[:p.n], s.along(&p.class, s.class, p.block, p.n), s.ofGuess)
 		return
 	}
-	w := s.windows[f]
+	w := &s.windows[f]
 	start := p.row*s.rowSums + s.pad
 	corners := append(p.window.Corners[:0], start+s.length, start)
 	if w.along != wholeAxis {
@@ -259,15 +265,14 @@ func (s *survey) feature(dst []float32, p *place, f int) {
 			corners[k] += after * step
 		}
 	}
-	p.window = kernels.Window{
-		Corners: corners, First: float32(p.from), Radius: float32(w.along),
-		Length: float32(s.length), Cross: float32(cross), Floor: s.floor,
-	}
+	out := &p.window
+	out.Corners, out.Base, out.First, out.Radius = corners, 0, float32(p.from), float32(w.along)
+	out.Length, out.Cross, out.Floor = float32(s.length), float32(cross), s.floor
 	if w.along == wholeAxis {
 		for k := 0; k < len(corners); k += 2 {
-			p.window.Base += s.sums[corners[k]] - s.sums[corners[k+1]]
+			out.Base += s.sums[corners[k]] - s.sums[corners[k+1]]
 		}
-		p.window.Corners = corners[:0]
+		out.Corners = corners[:0]
 	}
-	kernels.WindowLogMeans(dst, s.marks[p.row*s.length+p.from:], s.sums, &p.window)
+	kernels.WindowLogMeans(dst, s.marks[p.row*s.length+p.from:], s.sums, out)
 }

@@ -88,7 +88,7 @@ func (b *batch) add(axis int) {
 			units, table := b.units[:len(before)], b.table
 			for i, c := range before {
 				end := ends[i*axes]
-				inside := min(end, 1)
+				inside := int(uint(-end) >> 63)
 				units[i] += table[c.at*n+end-inside] * (c.sign * sign & -int64(inside))
 			}
 			continue
@@ -96,7 +96,7 @@ func (b *batch) add(axis int) {
 		next := b.corners[axis+1][:len(before)]
 		for i, c := range before {
 			end := ends[i*axes]
-			inside := min(end, 1)
+			inside := int(uint(-end) >> 63)
 			next[i] = corner{c.at*n + end - inside, c.sign * sign & -int64(inside)}
 		}
 		b.add(axis + 1)

@@ -85,9 +85,12 @@ func TestAgainstDenseLeastSquares(t *testing.T) {
 			}
 		}
 		region[0][0][0].Lo = rng.IntN(split + 1)
+		variances := make([]float64, sizes[0])
+		tree.CellVariances(variances[:split], 0)
+		tree.CellVariances(variances[split:], split)
 		for cell, got := range levels[0] {
-			if math.Abs(got-want.AtVec(cell))+math.Abs(tree.CellVariance(cell)-covariance.At(cell, cell)) > 1e-9 {
-				t.Fatalf("%v, cell %d: %v with variance %v", shape, cell, got, tree.CellVariance(cell))
+			if math.Abs(got-want.AtVec(cell))+math.Abs(variances[cell]-covariance.At(cell, cell)) > 1e-9 {
+				t.Fatalf("%v, cell %d: %v with variance %v", shape, cell, got, variances[cell])
 			}
 			for _, box := range region {
 				in := 1.0

@@ -5,9 +5,9 @@ import (
 	"github.com/dphist/dphist/internal/grid"
 )
 
-// CellVariance returns the variance of one cell's estimate.
-func (t *Tree) CellVariance(cell int) float64 {
-	return t.leafVariances()[t.Levels[0].ParentOf(cell)]
+// CellVariances sets dst to the variances of the estimates of the cells from this one on.
+func (t *Tree) CellVariances(dst []float64, from int) {
+	grid.Spread(t.Levels[0], dst, from, t.leafVariances())
 }
 
 // givenParent is the final variance of a child whose subtree alone gives it the

@@ -109,17 +109,29 @@ func (b *Basis) Estimate(ctx context.Context, cells, coef []float64) error {
 	return b.plan.Inverse(ctx, cells, coef)
 }
 
-// CellVariance returns the variance of one cell's estimate.
-func (b *Basis) CellVariance(cell int) float64 {
-	variance := 1.0
-	for i, n := range slices.Backward(b.shape) {
-		if b.axes[i] != nil {
-			// An index first differs from n in the bit that stands for its block.
-			variance *= b.cellVariances[i][bits.Len(uint(cell%n^n))]
+// CellVariances sets dst to the variances of the estimates of the cells from this one on.
+func (b *Basis) CellVariances(dst []float64, from int) {
+	last := len(b.shape) - 1
+	for n := b.shape[last]; len(dst) > 0; {
+		outer, start := 1.0, from%n
+		for i, rest := last-1, from/n; i >= 0; i-- {
+			outer, rest = outer*b.alongAxis(i, rest%b.shape[i]), rest/b.shape[i]
 		}
-		cell /= n
+		row := dst[:min(len(dst), n-start)]
+		for i := range row {
+			row[i] = outer * b.alongAxis(last, start+i)
+		}
+		dst, from = dst[len(row):], from+len(row)
 	}
-	return variance
+}
+
+// alongAxis returns one axis's factor in the variance of a cell.
+func (b *Basis) alongAxis(axis, index int) float64 {
+	if b.axes[axis] == nil {
+		return 1
+	}
+	// An index first differs from the length in the bit that stands for its block.
+	return b.cellVariances[axis][bits.Len(uint(index^b.shape[axis]))]
 }
 
 // Variance returns the variance of the sum of the estimates in a region. It

@@ -105,9 +105,12 @@ func TestAgainstDenseLeastSquares(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
+		variances := make([]float64, len(cells))
+		b.CellVariances(variances[:len(variances)/3], 0)
+		b.CellVariances(variances[len(variances)/3:], len(variances)/3)
 		for i, got := range cells {
-			if math.Abs(got-want.At(i, 0))+math.Abs(b.CellVariance(i)-covariance.At(i, i)) > 1e-10 {
-				t.Fatalf("%v: cell %d is %v with variance %v, want %v and %v", l, i, got, b.CellVariance(i), want.At(i, 0), covariance.At(i, i))
+			if math.Abs(got-want.At(i, 0))+math.Abs(variances[i]-covariance.At(i, i)) > 1e-10 {
+				t.Fatalf("%v: cell %d is %v with variance %v, want %v and %v", l, i, got, variances[i], want.At(i, 0), covariance.At(i, i))
 			}
 		}
 		for range 30 {

@@ -32,9 +32,8 @@ func Project(y []float64, total float64) {
 	for {
 		above, count := 0.0, 0
 		for _, v := range y {
-			if v > cut {
-				above, count = above+v, count+1
-			}
+			over := uint64(int64(math.Float64bits(cut-v)) >> 63) // a branch would often be mispredicted
+			above, count = above+math.Float64frombits(math.Float64bits(v)&over), count+int(over&1)
 		}
 		if count == 0 || count >= kept {
 			break
@@ -87,79 +86,4 @@ func coarsen(shape []int) *grid.Blocks {
 		left[axis], cuts[axis].Step = (left[axis]+1)/2, min(2*cuts[axis].Step, shape[axis])
 	}
 	return grid.New(shape, cuts)
-}
-
-// KeepMargins is like [Project], but also keeps each axis's margin near where it
-// was. One amount off every cell would move counts from full slices to empty ones,
-// so each slice of each axis gets an amount of its own.
-func KeepMargins(ctx context.Context, y []float64, shape []int, total float64) error {
-	var margins []margin
-	for axis, n := range shape {
-		if n > 1 && n < len(y) {
-			m := margin{grid.Size(shape[axis+1:]), make([]float64, n)}
-			m.each(y, func(i int, run []float64) { m.target[i] += floats.Sum(run) })
-			Project(m.target, total)
-			margins = append(margins, m)
-		}
-	}
-	const maxSweeps = 20
-	for sweep, settled := 0, slices.Min(y) >= 0; sweep < maxSweeps && !settled; sweep++ {
-		settled = true
-		for _, m := range margins {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			settled = m.approach(y) < 0.5 && settled
-		}
-	}
-	Project(y, total)
-	return nil
-}
-
-// A margin is the sums wanted along one axis, whose cells come in runs of stride.
-type margin struct {
-	stride int
-	target []float64
-}
-
-func (m margin) each(y []float64, visit func(i int, run []float64)) {
-	for len(y) > 0 {
-		for i := range m.target {
-			visit(i, y[:m.stride])
-			y = y[m.stride:]
-		}
-	}
-}
-
-// approach takes a Newton step on each slice's amount, and returns how far the
-// positive parts of y were from the target.
-func (m margin) approach(y []float64) (worst float64) {
-	type slice struct{ above, count, top float64 }
-	all := slices.Repeat([]slice{{top: math.Inf(-1)}}, len(m.target))
-	m.each(y, func(i int, run []float64) {
-		s := &all[i]
-		for _, v := range run {
-			if v > 0 {
-				s.above, s.count = s.above+v, s.count+1
-			} else if v > s.top {
-				s.top = v
-			}
-		}
-	})
-	cuts := make([]float64, len(all))
-	for i, s := range all {
-		excess := s.above - m.target[i]
-		switch worst = max(worst, math.Abs(excess)); {
-		case s.count > 0:
-			cuts[i] = excess / s.count
-		case excess < 0:
-			cuts[i] = s.top + excess
-		}
-	}
-	m.each(y, func(i int, run []float64) {
-		for j := range run {
-			run[j] -= cuts[i]
-		}
-	})
-	return worst
 }

@@ -33,6 +33,9 @@ func MultiplyByAVX2(dst []float64, src []float64)
 func NudgeAVX2(dst []float64, step []float64, weight []float64, floor float64)
 
 //go:noescape
+func TallyPositivesAVX2(sum []float64, count []float64, top []float64, y []float64)
+
+//go:noescape
 func AddOuterAVX2(dst []float64, a []float64, b []float64)
 
 //go:noescape
@@ -91,6 +94,9 @@ func MultiplyByAVX512(dst []float64, src []float64)
 
 //go:noescape
 func NudgeAVX512(dst []float64, step []float64, weight []float64, floor float64)
+
+//go:noescape
+func TallyPositivesAVX512(sum []float64, count []float64, top []float64, y []float64)
 
 //go:noescape
 func AddOuterAVX512(dst []float64, a []float64, b []float64)

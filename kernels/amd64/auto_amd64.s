@@ -383,6 +383,48 @@ cellsTest:
 	VZEROUPPER
 	RET
 
+// func TallyPositivesAVX2(sum []float64, count []float64, top []float64, y []float64)
+// Requires: AVX
+TEXT ·TallyPositivesAVX2(SB), NOSPLIT, $0-96
+	MOVQ    sum_base+0(FP), AX
+	MOVQ    count_base+24(FP), CX
+	MOVQ    top_base+48(FP), DX
+	MOVQ    y_base+72(FP), BX
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS all3ff0000000000000<>+0(SB), Y1
+	MOVQ    y_len+80(FP), SI
+	XORQ    DI, DI
+	JMP     cellsTest
+
+cells:
+	VMOVUPS (BX)(DI*8), Y2
+	VMAXPD  Y0, Y2, Y3
+	VCMPPD  $0x1e, Y0, Y2, Y4
+	VANDPD  Y1, Y4, Y4
+	VADDPD  (AX)(DI*8), Y3, Y3
+	VADDPD  (CX)(DI*8), Y4, Y4
+	VMAXPD  (DX)(DI*8), Y2, Y2
+	VMOVUPS Y3, (AX)(DI*8)
+	VMOVUPS Y4, (CX)(DI*8)
+	VMOVUPS Y2, (DX)(DI*8)
+	ADDQ    $0x00000004, DI
+
+cellsTest:
+	CMPQ DI, SI
+	JL   cells
+	VZEROUPPER
+	RET
+
+DATA all3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+32(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+40(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+48(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+56(SB)/8, $0x3ff0000000000000
+GLOBL all3ff0000000000000<>(SB), RODATA|NOPTR, $64
+
 // func AddOuterAVX2(dst []float64, a []float64, b []float64)
 // Requires: AVX
 TEXT ·AddOuterAVX2(SB), NOSPLIT, $0-72
@@ -563,16 +605,6 @@ cellsTest:
 	JL   cells
 	VZEROUPPER
 	RET
-
-DATA all3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-DATA all3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
-DATA all3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
-DATA all3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
-DATA all3ff0000000000000<>+32(SB)/8, $0x3ff0000000000000
-DATA all3ff0000000000000<>+40(SB)/8, $0x3ff0000000000000
-DATA all3ff0000000000000<>+48(SB)/8, $0x3ff0000000000000
-DATA all3ff0000000000000<>+56(SB)/8, $0x3ff0000000000000
-GLOBL all3ff0000000000000<>(SB), RODATA|NOPTR, $64
 
 DATA all3fa47ae147ae147b<>+0(SB)/8, $0x3fa47ae147ae147b
 DATA all3fa47ae147ae147b<>+8(SB)/8, $0x3fa47ae147ae147b
@@ -1189,6 +1221,38 @@ cells:
 
 cellsTest:
 	CMPQ SI, BX
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func TallyPositivesAVX512(sum []float64, count []float64, top []float64, y []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·TallyPositivesAVX512(SB), NOSPLIT, $0-96
+	MOVQ    sum_base+0(FP), AX
+	MOVQ    count_base+24(FP), CX
+	MOVQ    top_base+48(FP), DX
+	MOVQ    y_base+72(FP), BX
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS all3ff0000000000000<>+0(SB), Z1
+	MOVQ    y_len+80(FP), SI
+	XORQ    DI, DI
+	JMP     cellsTest
+
+cells:
+	VMOVUPS   (BX)(DI*8), Z2
+	VMAXPD    Z0, Z2, Z3
+	VCMPPD    $0x1e, Z0, Z2, K1
+	VMOVUPD.Z Z1, K1, Z4
+	VADDPD    (AX)(DI*8), Z3, Z3
+	VADDPD    (CX)(DI*8), Z4, Z4
+	VMAXPD    (DX)(DI*8), Z2, Z2
+	VMOVUPS   Z3, (AX)(DI*8)
+	VMOVUPS   Z4, (CX)(DI*8)
+	VMOVUPS   Z2, (DX)(DI*8)
+	ADDQ      $0x00000008, DI
+
+cellsTest:
+	CMPQ DI, SI
 	JL   cells
 	VZEROUPPER
 	RET

@@ -44,6 +44,10 @@ func NudgeAVX2(dst []float64, step []float64, weight []float64, floor float64) {
 	panic("not amd64")
 }
 
+func TallyPositivesAVX2(sum []float64, count []float64, top []float64, y []float64) {
+	panic("not amd64")
+}
+
 func AddOuterAVX2(dst []float64, a []float64, b []float64) {
 	panic("not amd64")
 }
@@ -121,6 +125,10 @@ func MultiplyByAVX512(dst []float64, src []float64) {
 }
 
 func NudgeAVX512(dst []float64, step []float64, weight []float64, floor float64) {
+	panic("not amd64")
+}
+
+func TallyPositivesAVX512(sum []float64, count []float64, top []float64, y []float64) {
 	panic("not amd64")
 }
 

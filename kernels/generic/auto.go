@@ -91,6 +91,17 @@ func Accumulate(dst, src []float64) {
 	}
 }
 
+// TallyPositives adds each y[i] that is above 0 to sum[i], and counts it in count[i]. It
+// raises top[i] to at least y[i].
+func TallyPositives(sum, count, top, y []float64) {
+	for i, v := range y {
+		if top[i] = max(top[i], v); v > 0 {
+			sum[i] += v
+			count[i]++
+		}
+	}
+}
+
 // MultiplyBy multiplies dst[i] by src[i].
 func MultiplyBy(dst, src []float64) {
 	for i, v := range src[:len(dst)] {

@@ -66,6 +66,7 @@ func (d *door) do(ctx context.Context, work string, j *job.Job, path string) (er
 		d.last, err = must(j.Plan(must(j.ArrayDomain(d.array.Shape)))).Publish(ctx, d.noisy, dphist.Data{Counts: d.array.Counts})
 	case "series":
 		must(0, j.UseArray(d.array.Counts, d.array.Shape))
+		defer func() { j.Inputs = nil }()
 		_, _, err = j.RunStreamUnpaid(ctx, false, func(*stream.Plan) error { return nil })
 	case "rows":
 		_, err = j.Release(ctx)

@@ -209,3 +209,29 @@ func addWrapping(v vec.ISA) {
 	})
 	v.Return()
 }
+
+func tallyPositives(v vec.ISA) {
+	v.Func("TallyPositives", "func(sum, count, top, y []float64)")
+	sum, count, top, y := vec.Base("sum"), vec.Base("count"), vec.Base("top"), vec.Base("y")
+	zero, one := v.Zero(), v.Load(vec.Float64(1))
+	vec.Loop("cells", vec.Len("y"), v.Bytes/8, func(i reg.Register) {
+		x, positive, counted := v.Load(vec.At(y, i, 8)), v.Reg(), v.Reg()
+		VMAXPD(zero, x, positive)
+		const greater = 0x1e
+		if v == vec.AVX512 {
+			k := K()
+			VCMPPD(operand.U8(greater), zero, x, k)
+			VMOVUPD_Z(one, k, counted)
+		} else {
+			VCMPPD(operand.U8(greater), zero, x, counted)
+			VANDPD(one, counted, counted)
+		}
+		VADDPD(vec.At(sum, i, 8), positive, positive)
+		VADDPD(vec.At(count, i, 8), counted, counted)
+		VMAXPD(vec.At(top, i, 8), x, x)
+		VMOVUPS(positive, vec.At(sum, i, 8))
+		VMOVUPS(counted, vec.At(count, i, 8))
+		VMOVUPS(x, vec.At(top, i, 8))
+	})
+	v.Return()
+}

@@ -28,6 +28,7 @@ func main() {
 		combine(v, "Accumulate", VADDPD)
 		combine(v, "MultiplyBy", VMULPD)
 		nudge(v)
+		tallyPositives(v)
 		addOuter(v)
 		neighbourMeans(v)
 		squaredGaps(v)
