@@ -126,13 +126,16 @@ func (s *sensing) scores(ctx context.Context, x []int64, people [][]int32, weigh
 	for _, set := range people {
 		largest = max(largest, int64(len(set)))
 	}
+	over := slices.Clone(people)
 	for b, bound := range s.bounds {
 		own := scores[b*s.factors:][:s.factors]
 		if b > 0 && s.bounds[b-1] >= largest { // no weight can rise any more
 			copy(own, scores[(b-1)*s.factors:])
 			continue
 		}
-		weigh(weights, x, people, bound)
+		// The bounds rise, so whoever is within one is within all that follow.
+		over = slices.DeleteFunc(over, func(set []int32) bool { return int64(len(set)) <= bound })
+		weigh(weights, x, over, bound)
 		err := threads.For(ctx, s.factors, 1+(64<<10)/len(x), func(lo, hi int) {
 			for f := lo; f < hi; f++ {
 				own[f] = s.fit(x, weights, factorUnit+int64(f))

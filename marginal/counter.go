@@ -184,15 +184,24 @@ func (c *Counter) take(ctx context.Context, bins [][]int32, weights []int64, fro
 
 func (c *Counter) countDirectly(table int, bins [][]int32, weights []int64, from, to int) {
 	counts, axes, shape := c.plan.table(c.counts, table), c.plan.strategy.measures[table].Axes, c.plan.basis.Shape
-	for row := from; row < to; row++ {
-		cell, weight := 0, int64(1)
+	// With the cells worked out first, the cache misses of the increments overlap.
+	var room [256]int
+	for ; from < to; from += len(room) {
+		cells := room[:min(len(room), to-from)]
+		clear(cells)
 		for _, axis := range axes {
-			cell = cell*shape[axis] + int(bins[axis][row])
+			n := shape[axis]
+			for i, bin := range bins[axis][from:][:len(cells)] {
+				cells[i] = cells[i]*n + int(bin)
+			}
 		}
-		if weights != nil {
-			weight = weights[row]
+		for i, cell := range cells {
+			if weights == nil {
+				counts[cell]++
+			} else {
+				counts[cell] += weights[from+i]
+			}
 		}
-		counts[cell] += weight
 	}
 }
 

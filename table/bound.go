@@ -129,6 +129,16 @@ func (s *shard) rows(p *slot, stride int) []int32 {
 	return s.arena[p.at+headWords:][:int(wide(s.arena[p.at+lengthField:]))*stride]
 }
 
+// warm loads the heads of some lists. No branch hangs on that, so the cache misses overlap.
+func (s *shard) warm(places []int) {
+	var touched int32
+	for i := 0; i < len(places) && len(s.arena) > 0; i++ {
+		at := s.slots[places[i]].at
+		touched += s.arena[at] + s.arena[at+headWords]
+	}
+	s.touched = int64(touched)
+}
+
 // push adds a row to a person's list. If that is full it first calls shorten, and
 // then doubles the room unless half of it is free.
 func (s *shard) push(p *slot, row []int32, shorten func(*shard, *slot) []int32) {
@@ -149,6 +159,7 @@ func (s *shard) push(p *slot, row []int32, shorten func(*shard, *slot) []int32) 
 }
 
 func (k unitSample) add(s *shard, q *queue, places []int) {
+	s.warm(places)
 	for i, place := range places {
 		p, row := &s.slots[place], q.words[i*k.stride:][:k.stride]
 		if p.seen < math.MaxInt64/2 { // rows past 2⁶² units are dropped, so that no sum overflows

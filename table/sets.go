@@ -47,6 +47,7 @@ func CountPeople(ctx context.Context, paths []string, dom *domain.Domain, opt Op
 type cellSet struct{ stride int }
 
 func (k cellSet) add(s *shard, q *queue, places []int) {
+	s.warm(places)
 	for i, place := range places {
 		s.push(&s.slots[place], q.words[i*k.stride:][:1], k.kept)
 		s.slots[place].seen = 1

@@ -31,7 +31,11 @@ func Reflect(x []float64, shape []int) {
 			continue
 		}
 		for slab := range slices.Chunk(x, n*inner) {
-			for first := range inner {
+			first := 0
+			for ; first+4 <= inner; first += 4 {
+				reflectFour(slab[first:], inner, toSum, toShift)
+			}
+			for ; first < inner; first++ {
 				sum := 0.0
 				for i := first; i < len(slab); i += inner {
 					sum += slab[i]
@@ -44,6 +48,23 @@ func Reflect(x []float64, shape []int) {
 				slab[first] = sum
 			}
 		}
+	}
+}
+
+// reflectFour takes four lines side by side, so that their additions overlap.
+func reflectFour(x []float64, step int, toSum, toShift float64) {
+	var a, b, c, d float64
+	for i := 0; i < len(x)-3; i += step {
+		v := (*[4]float64)(x[i : i+4])
+		a, b, c, d = a+v[0], b+v[1], c+v[2], d+v[3]
+	}
+	head := (*[4]float64)(x)
+	a, b, c, d = a*toSum, b*toSum, c*toSum, d*toSum
+	p, q, r, s := (head[0]+a)*toShift, (head[1]+b)*toShift, (head[2]+c)*toShift, (head[3]+d)*toShift
+	head[0], head[1], head[2], head[3] = a, b, c, d
+	for i := step; i < len(x)-3; i += step {
+		v := (*[4]float64)(x[i : i+4])
+		v[0], v[1], v[2], v[3] = p-v[0], q-v[1], r-v[2], s-v[3]
 	}
 }
 

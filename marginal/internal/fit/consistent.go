@@ -1,10 +1,13 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
+	"github.com/dphist/dphist/internal/grid"
+	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/marginal/internal/cube"
 	"github.com/dphist/dphist/threads"
 )
@@ -58,37 +61,52 @@ const (
 // axis, share its deficit. Least squares then makes the tables agree again, which
 // brings some negative cells back.
 func (b *Basis) Ripple(ctx context.Context, measures []Measure, terms, variance []float64) ([]float64, error) {
-	tables := make([][]float64, len(measures))
+	tables, errs := make([][]float64, len(measures)), make([]error, len(measures))
 	err := threads.For(ctx, len(tables), 1, func(i, _ int) {
 		tables[i] = b.Table(terms, measures[i].Axes)
-		ripple(tables[i], measures[i].Axes.Shape(b.Shape))
+		errs[i] = ripple(threads.Limit(ctx, 1), tables[i], measures[i].Axes.Shape(b.Shape))
 	})
-	if err != nil {
+	if err := cmp.Or(err, cmp.Or(errs...)); err != nil {
 		return nil, err
 	}
 	return b.LeastSquares(ctx, measures, tables, variance)
 }
 
-func ripple(table []float64, shape []int) {
+func ripple(ctx context.Context, table []float64, shape []int) error {
 	neighbours := 0
 	for _, n := range shape {
 		neighbours += n - 1
 	}
 	owed := make([]float64, len(table)) // to each neighbour
-	for round := 0; round < rippleRounds && neighbours > 0 && slices.Min(table) < rippleThreshold; round++ {
+	var lines []*grid.Blocks
+	for axis, n := range shape {
+		sides := slices.Repeat([]int{1}, len(shape))
+		sides[axis] = n
+		lines = append(lines, grid.Regular(shape, sides))
+	}
+	for round := 0; round < rippleRounds && neighbours > 0; round++ {
+		// The sums of a cell's lines hold its own share, once for each axis, so that goes first.
+		share, axes, debts := 1/float64(neighbours), float64(len(shape)), uint64(0)
 		for i, v := range table {
-			if owed[i] = 0; v < rippleThreshold {
-				owed[i], table[i] = v/float64(neighbours), 0
+			low := uint64(int64(math.Float64bits(v-rippleThreshold)) >> 63)
+			debt := math.Float64frombits(math.Float64bits(v) & low)
+			owed[i], debts = debt*share, debts|low
+			table[i] = v - debt - axes*owed[i]
+		}
+		if debts == 0 {
+			break
+		}
+		for _, along := range lines {
+			sums, err := grid.Sum(ctx, along, owed)
+			if err == nil {
+				err = along.Tiles(ctx, sums, func(lo, hi int, values []float64) { kernels.Accumulate(table[lo:hi], values) })
+			}
+			if err != nil {
+				return err
 			}
 		}
-		for axis := range shape {
-			cube.Lines(owed, shape, axis, func(first, end, step int, sum float64) {
-				for i := first; i < end; i += step {
-					table[i] += sum - owed[i]
-				}
-			})
-		}
 	}
+	return nil
 }
 
 // Tidy rounds away what lies beyond the ninth decimal, which is rounding error,
