@@ -3,6 +3,7 @@ package domain_test
 import (
 	"fmt"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/dphist/dphist/domain"
@@ -110,5 +111,22 @@ func TestBinner(t *testing.T) {
 	wantError(t, "state, tracts", err, `did you mean "tracts"`)
 	if got := must(axis("age=0:100:10").Binner([]string{"Age"})).BinText(row("35"), plain); got != 3 {
 		t.Errorf("35 is in bin %d, want 3", got)
+	}
+}
+
+func TestFoldLowersEveryASCIIByteInEveryPlace(t *testing.T) {
+	for length := 1; length < 20; length++ {
+		for at := range length {
+			for c := range byte(128) {
+				text := []byte(strings.Repeat("Z", length))
+				text[at] = c
+				if got, want := domain.Fold(string(text)), strings.ToLower(strings.TrimSpace(string(text))); got != want {
+					t.Fatalf("%q folds to %q, want %q", text, got, want)
+				}
+			}
+			if text := strings.Repeat("a", at) + "É" + strings.Repeat("B", length-at); domain.Fold(text) != strings.ToLower(text) {
+				t.Fatalf("%q folds to %q", text, domain.Fold(text))
+			}
+		}
 	}
 }

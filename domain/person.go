@@ -23,10 +23,13 @@ func ParsePerson(buf, value []byte) (number int64, name []byte) {
 			return number, nil
 		}
 	}
-	if !utf8.Valid(value) {
-		return -1, append(buf, bytes.TrimSpace(value)...)
+	trimmed := bytes.TrimSpace(value)
+	name, ascii := appendLowerASCII(buf, trimmed)
+	if !ascii && !utf8.Valid(value) {
+		return -1, append(buf, trimmed...)
+	} else if !ascii {
+		name = appendFold(buf, value)
 	}
-	name = appendFold(buf, value)
 	switch string(name) {
 	case "", "na", "n/a", "nan", "null", `\n`:
 		return -1, nil

@@ -2,7 +2,9 @@ package domain
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -22,19 +24,35 @@ const foldRoom = 128
 
 func appendFold(dst, text []byte) []byte {
 	text = bytes.TrimSpace(text)
-	start := len(dst)
-	for _, c := range text {
-		if c >= utf8.RuneSelf {
-			// Folding the case can undo a normal form, so normalise on both sides.
-			s := norm.NFKC.String(cases.Fold().String(norm.NFKC.String(string(text))))
-			return append(dst[:start], strings.TrimSpace(s)...)
-		}
-		if 'A' <= c && c <= 'Z' {
-			c += 'a' - 'A'
-		}
-		dst = append(dst, c)
+	if folded, ok := appendLowerASCII(dst, text); ok {
+		return folded
 	}
-	return dst
+	// Folding the case can undo a normal form, so normalise on both sides.
+	s := norm.NFKC.String(cases.Fold().String(norm.NFKC.String(string(text))))
+	return append(dst, strings.TrimSpace(s)...)
+}
+
+// appendLowerASCII appends text in lower case, eight bytes at a time, if all of it is ASCII.
+func appendLowerASCII(dst, text []byte) (_ []byte, ok bool) {
+	const ones = 0x0101010101010101
+	start, all := len(dst), uint64(0)
+	lower := func(word uint64) uint64 {
+		all |= word
+		capitals := (word + (0x80-'A')*ones) &^ (word + (0x7f-'Z')*ones) & (0x80 * ones)
+		return word | capitals>>2
+	}
+	if len(text) < 8 {
+		for _, c := range text {
+			dst = append(dst, byte(lower(uint64(c))))
+		}
+		return dst, all < utf8.RuneSelf
+	}
+	dst = slices.Grow(dst, len(text))[:start+len(text)]
+	for i := 0; i < len(text); i += 8 {
+		at := min(i, len(text)-8) // the last word may overlap the one before
+		binary.LittleEndian.PutUint64(dst[start+at:], lower(binary.LittleEndian.Uint64(text[at:])))
+	}
+	return dst, all&(0x80*ones) == 0
 }
 
 // clean trims a value, and rejects one that no kind of axis can read.

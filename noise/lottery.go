@@ -79,10 +79,12 @@ func (l *Lottery) ForName(name []byte) Ticket {
 		digest := sha256.Sum256(name)
 		name = digest[:]
 	}
-	for i := 2; len(name) > 0; i, name = i+1, name[min(len(name), 8):] {
+	for i, whole := 2, name; len(name) > 0; i, name = i+1, name[min(len(name), 8):] {
 		var word uint64
 		if len(name) >= 8 {
 			word = binary.LittleEndian.Uint64(name)
+		} else if len(whole) >= 8 { // the length says how far this overlaps the word before
+			word = binary.LittleEndian.Uint64(whole[len(whole)-8:])
 		} else {
 			for _, c := range name {
 				word = word<<8 | uint64(c)

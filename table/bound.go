@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"math"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/dphist/dphist/threads"
@@ -54,7 +55,7 @@ func (p *plan) bound(ctx context.Context, paths []string, newWorker func() func(
 				}
 			})
 			pass(1)
-			r.shards[shard].slots, r.shards[shard].arena = nil, nil
+			r.shards[shard].arena = nil
 		}
 	})
 }
@@ -66,44 +67,45 @@ type rowSample struct {
 	limit  int64
 }
 
-// firstRoom is the words that a person gets at once, if the limit can fill them.
-const firstRoom = 8
+// words returns the room in which a person's rows are.
+func (k rowSample) words(s *shard, p *person) []int32 {
+	if min(p.seen, k.limit)*int64(k.stride) <= fewWords {
+		return p.few[:]
+	}
+	return s.arena[p.at:]
+}
 
 // add goes in passes with few branches, so that the cache misses of one overlap.
-func (k rowSample) add(s *shard, q *queue, places []int) {
-	first := min(k.limit, int64(max(1, firstRoom/k.stride)))
+func (k rowSample) add(s *shard, q *queue, people []*person) {
 	// Row i goes to place seats[i] in its person's sample, if there is such a place.
-	q.seats = resize(q.seats, len(places))
-	seats, earlier := q.seats, resize(q.earlier, len(places))
-	for i, place := range places {
-		p := &s.slots[place]
-		n := max(p.seen, 0)
-		p.seen, seats[i], earlier[i] = n+1, n, n
-		if n == 0 {
-			s.move(p, 0, int(first)*k.stride)
-		} else if first < k.limit && n >= first && n < k.limit && n%first == 0 && n/first&(n/first-1) == 0 {
-			s.move(p, int(n)*k.stride, int(min(2*n, k.limit))*k.stride)
+	q.seats, q.earlier = resize(q.seats, len(people)), resize(q.earlier, len(people))
+	seats, earlier, few := q.seats, q.earlier, int64(fewWords/k.stride)
+	for i, p := range people {
+		n := p.seen
+		if few < k.limit && n < k.limit && (n == few || n > few && n&(n-1) == 0) {
+			room := min(int64(1)<<bits.Len64(uint64(n)), k.limit)
+			s.move(p, k.kept(s, p), int(room)*k.stride)
 		}
+		p.seen, seats[i], earlier[i] = n+1, n, n
 	}
-	q.earlier = earlier
 	s.draws.Places(seats, q.tickets)
 	taken := 0
-	for i, place := range places {
-		seat := seats[i] ^ (seats[i]^earlier[i])&((earlier[i]-k.limit)>>63) // the next, while there is room
-		seats[taken], earlier[taken] = int64(s.slots[place].at)+seat*int64(k.stride), int64(i)
+	for i, n := range earlier {
+		seat := seats[i] ^ (seats[i]^n)&((n-k.limit)>>63) // the next, while there is room
+		seats[taken], earlier[taken] = seat, int64(i)
 		taken += int(uint64(seat-k.limit) >> 63)
 	}
-	for j, at := range seats[:taken] {
+	for j, seat := range seats[:taken] {
 		if row := int(earlier[j]); k.stride == 1 {
-			s.arena[at] = q.words[row]
+			k.words(s, people[row])[seat] = q.words[row]
 		} else {
-			copy(s.arena[at:], q.words[row*k.stride:][:k.stride])
+			copy(k.words(s, people[row])[int(seat)*k.stride:], q.words[row*k.stride:][:k.stride])
 		}
 	}
 }
 
-func (k rowSample) kept(s *shard, p *slot) []int32 {
-	return s.arena[p.at:][:int(min(p.seen, k.limit))*k.stride]
+func (k rowSample) kept(s *shard, p *person) []int32 {
+	return k.words(s, p)[:int(min(p.seen, k.limit))*k.stride]
 }
 
 // A unitSample keeps a uniform sample of at most limit units, where a row stands for
@@ -114,69 +116,69 @@ type unitSample struct {
 	limit  int64
 }
 
-// The head of a list. Each field is a number in two words.
+// The head of a list lies in its person's few words. Each field is a number in two words.
 const (
 	lengthField  = 2 * iota // rows in the list
 	roomField               // rows that fit
-	sampledField            // rows that are the earlier sample
-	earlierField            // units from which that was drawn
+	earlierField            // units from which the earlier sample was drawn
 	drawsField              // the place of the person's next random number
-	headWords
 )
 
 // rows returns a person's list.
-func (s *shard) rows(p *slot, stride int) []int32 {
-	return s.arena[p.at+headWords:][:int(wide(s.arena[p.at+lengthField:]))*stride]
+func (s *shard) rows(p *person, stride int) []int32 {
+	return s.arena[p.at:][:int(wide(p.few[lengthField:]))*stride]
 }
 
-// warm loads the heads of some lists. No branch hangs on that, so the cache misses overlap.
-func (s *shard) warm(places []int) {
+// warm brings the ends of some people's lists into the cache.
+func (s *shard) warm(people []*person, stride int) {
 	var touched int32
-	for i := 0; i < len(places) && len(s.arena) > 0; i++ {
-		at := s.slots[places[i]].at
-		touched += s.arena[at] + s.arena[at+headWords]
+	for _, p := range people {
+		if end := p.at + int(wide(p.few[lengthField:]))*stride; end < len(s.arena) {
+			touched += s.arena[end]
+		}
 	}
-	s.touched = int64(touched)
+	s.touched = touched
 }
 
 // push adds a row to a person's list. If that is full it first calls shorten, and
 // then doubles the room unless half of it is free.
-func (s *shard) push(p *slot, row []int32, shorten func(*shard, *slot) []int32) {
+func (s *shard) push(p *person, row []int32, shorten func(*shard, *person) []int32) {
 	stride := len(row)
-	if p.seen == newcomer {
-		s.move(p, 0, headWords+2*stride)
-		setWide(s.arena[p.at+roomField:], 2)
-	}
-	used, room := len(s.rows(p, stride)), int(wide(s.arena[p.at+roomField:]))
+	used, room := len(s.rows(p, stride)), int(wide(p.few[roomField:]))
 	if used == room*stride {
-		if used = len(shorten(s, p)); 2*used > room*stride {
-			s.move(p, headWords+used, headWords+2*room*stride)
-			setWide(s.arena[p.at+roomField:], int64(2*room))
+		kept := shorten(s, p)
+		if used = len(kept); 2*used > room*stride || room == 0 {
+			room = max(2*room, 1+3/stride, 2)
+			s.move(p, kept, room*stride)
+			setWide(p.few[roomField:], int64(room))
 		}
 	}
-	copy(s.arena[p.at+headWords+used:], row)
-	setWide(s.arena[p.at+lengthField:], int64(used/stride+1))
+	copy(s.arena[p.at+used:], row)
+	setWide(p.few[lengthField:], int64(used/stride+1))
 }
 
-func (k unitSample) add(s *shard, q *queue, places []int) {
-	s.warm(places)
-	for i, place := range places {
-		p, row := &s.slots[place], q.words[i*k.stride:][:k.stride]
+func (k unitSample) add(s *shard, q *queue, people []*person) {
+	s.warm(people, k.stride)
+	for i, p := range people {
+		row := q.words[i*k.stride:][:k.stride]
 		if p.seen < math.MaxInt64/2 { // rows past 2⁶² units are dropped, so that no sum overflows
 			s.push(p, row, k.kept)
-			p.seen = max(p.seen, 0) + wide(row[k.stride-2:])
+			p.seen += wide(row[k.stride-2:])
 		}
 	}
 }
 
 // kept samples the list again. Of a uniform sample of all units, the number that came
 // earlier is hypergeometric, and they are a uniform sample of the earlier sample.
-func (k unitSample) kept(s *shard, p *slot) []int32 {
-	head, rows := s.arena[p.at:], s.rows(p, k.stride)
+func (k unitSample) kept(s *shard, p *person) []int32 {
+	head, rows := p.few[:], s.rows(p, k.stride)
 	if p.seen <= k.limit {
 		return rows
 	}
-	earlier, sampled := wide(head[earlierField:]), int(wide(head[sampledField:]))*k.stride
+	earlier, sampled := wide(head[earlierField:]), 0
+	for units := min(earlier, k.limit); units > 0; sampled += k.stride {
+		units -= wide(rows[sampled+k.stride-2:])
+	}
 	s.draws.Seek(p.Ticket, uint64(wide(head[drawsField:])))
 	kept := rows[:0]
 	thin := func(rows []int32, units, wanted int64) {
@@ -193,7 +195,6 @@ func (k unitSample) kept(s *shard, p *slot) []int32 {
 	thin(rows[:sampled], min(earlier, k.limit), old)
 	thin(rows[sampled:], p.seen-earlier, k.limit-old)
 	setWide(head[lengthField:], int64(len(kept)/k.stride))
-	setWide(head[sampledField:], int64(len(kept)/k.stride))
 	setWide(head[earlierField:], p.seen)
 	setWide(head[drawsField:], int64(s.draws.Next))
 	return kept

@@ -70,9 +70,9 @@ type ownDraws struct {
 	draws *noise.Draws
 }
 
-func (k ownDraws) add(s *shard, q *queue, places []int) {
+func (k ownDraws) add(s *shard, q *queue, people []*person) {
 	s.draws = k.draws
-	k.keeper.add(s, q, places)
+	k.keeper.add(s, q, people)
 }
 
 // Sample reads a file on one thread, and returns a sample for each group of people.
@@ -90,13 +90,13 @@ func (s *Sampler) Sample(ctx context.Context, path string, part, groups int) ([]
 	samples := make([][]byte, groups)
 	for i := range r.shards {
 		shard := &r.shards[i]
-		for at := range shard.slots {
-			if p := &shard.slots[at]; p.seen > 0 {
+		for at := range shard.people {
+			if p := shard.person(at); p.seen > 0 {
 				group, _ := bits.Mul64(p.B, uint64(groups))
 				samples[group] = s.appendPerson(samples[group], p, k.kept(shard, p))
 			}
 		}
-		shard.slots, shard.arena = nil, nil
+		shard.arena = nil
 	}
 	return samples, nil
 }
@@ -105,7 +105,7 @@ func (s *Sampler) weighted() bool { return s.stride > s.words() }
 
 const ticketBytes = 16
 
-func (s *Sampler) appendPerson(dst []byte, p *slot, rows []int32) []byte {
+func (s *Sampler) appendPerson(dst []byte, p *person, rows []int32) []byte {
 	dst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, p.A), p.B)
 	dst = binary.AppendUvarint(dst, uint64(p.seen))
 	for row := range slices.Chunk(rows, s.stride) {

@@ -27,7 +27,7 @@ func parquetOf[T any](t testing.TB, rows []T, options ...parquet.WriterOption) s
 	return b.String()
 }
 
-type person struct {
+type resident struct {
 	Age    *int32   `parquet:"age,dict"`
 	Size   int64    `parquet:"size,delta"`
 	City   *string  `parquet:"city,dict"`
@@ -37,9 +37,9 @@ type person struct {
 }
 
 // people returns the same rows for Parquet and as CSV.
-func people(n int) ([]person, string) {
+func people(n int) ([]resident, string) {
 	rng := rand.New(rand.NewPCG(13, 14))
-	rows := make([]person, n)
+	rows := make([]resident, n)
 	var text strings.Builder
 	text.WriteString("age,city,income,size,name,smokes\n")
 	for i := range rows {

@@ -2,9 +2,7 @@ package table
 
 import (
 	"context"
-	"sync"
 
-	"github.com/dphist/dphist/internal/large"
 	"github.com/dphist/dphist/noise"
 	"github.com/dphist/dphist/threads"
 )
@@ -12,7 +10,7 @@ import (
 const (
 	shardBits = 6
 	// A thread gathers this many words for a shard before it takes the lock.
-	queueWords = 256
+	queueWords = 512
 )
 
 // A register holds some rows of each person. It is split into shards by ticket, so
@@ -21,32 +19,16 @@ type register struct {
 	packing
 	stride int // words in a row, with its weight if it has one
 	keeper keeper
+	rolls  rollStore
 	shards [1 << shardBits]shard
 }
 
 // A keeper decides which of a person's rows a register holds. It sees that person alone.
 type keeper interface {
-	// add takes each of the queue's rows, given where its person is.
-	add(s *shard, q *queue, places []int)
+	// add takes each of the queue's rows, given its person.
+	add(s *shard, q *queue, people []*person)
 	// kept returns the person's rows, once all have been added.
-	kept(s *shard, p *slot) []int32
-}
-
-// A slot holds one person in a shard's table. It is free while seen is 0.
-type slot struct {
-	noise.Ticket
-	seen int64 // rows, or as the keeper likes
-	at   int   // where the person's words start in the arena
-}
-
-type shard struct {
-	mu      sync.Mutex
-	slots   []slot // a power of two of them, for linear probing
-	people  int
-	arena   []int32
-	draws   *noise.Draws
-	touched int64    // keeps the loads that warm the cache
-	_       [48]byte // keeps the next shard's lock off these cache lines
+	kept(s *shard, p *person) []int32
 }
 
 // A queue holds one thread's rows for one shard, in the order of their arrival.
@@ -65,7 +47,7 @@ func enrol(ctx context.Context, paths []string, p *plan, newKeeper func(stride i
 	}
 	r.keeper = newKeeper(r.stride)
 	for i := range r.shards {
-		r.shards[i].draws = p.lottery.Draws()
+		r.shards[i].draws, r.shards[i].store = p.lottery.Draws(), &r.rolls
 	}
 	var clerks []*clerk
 	err := (&scan{plan: p, newSink: func() func(*Batch) {
@@ -88,7 +70,7 @@ type clerk struct {
 	*register
 	queues  [1 << shardBits]queue
 	columns [][]int32
-	places  []int
+	search
 }
 
 func (c *clerk) take(b *Batch) {
@@ -128,75 +110,14 @@ func (c *clerk) flush(shard int) {
 	s, q := &c.shards[shard], &c.queues[shard]
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c.places = resize(c.places, len(q.tickets))
-	s.find(c.places, q.tickets)
-	c.keeper.add(s, q, c.places)
+	c.keeper.add(s, q, c.find(s, q.tickets))
 	q.tickets, q.words = q.tickets[:0], q.words[:0]
-}
-
-// newcomer is the seen of a person who has a slot, and no row yet.
-const newcomer = -1
-
-// find gives the slot of each ticket, and makes those that are new.
-func (s *shard) find(places []int, tickets []noise.Ticket) {
-	for 4*(s.people+len(tickets)) > 3*len(s.slots) {
-		s.grow()
-	}
-	slots, mask := s.slots, len(s.slots)-1
-	// No branch hangs on these loads, so their cache misses overlap.
-	var touched int64
-	for _, t := range tickets {
-		touched += slots[int(t.A)&mask].seen + slots[int(t.A+1)&mask].seen
-	}
-	s.touched = touched
-	for i, t := range tickets {
-		at := int(t.A) & mask
-		for slots[at].Ticket != t && slots[at].seen != 0 {
-			at = (at + 1) & mask
-		}
-		if places[i] = at; slots[at].seen == 0 {
-			slots[at] = slot{Ticket: t, seen: newcomer}
-			s.people++
-		}
-	}
-}
-
-func (s *shard) grow() {
-	old := s.slots
-	s.slots = large.Make[slot](max(16, 2*len(old)))
-	mask := len(s.slots) - 1
-	for _, p := range old {
-		if p.seen != 0 {
-			at := int(p.A) & mask
-			for s.slots[at].seen != 0 {
-				at = (at + 1) & mask
-			}
-			s.slots[at] = p
-		}
-	}
-}
-
-// move gives a person room for more words, and keeps the first of those they have.
-// Rooms double, so the ones left behind add up to less than those in use.
-func (s *shard) move(p *slot, keep, room int) {
-	at := len(s.arena)
-	if at+room > cap(s.arena) {
-		s.arena = append(large.Make[int32](max(at+room, 2*at))[:0], s.arena...)
-	}
-	s.arena = s.arena[:at+room]
-	copy(s.arena[at:], s.arena[p.at:][:keep])
-	p.at = at
 }
 
 // each hands over the rows that are kept of each person of a shard.
 func (r *register) each(shard int, use func(rows []int32)) {
 	s := &r.shards[shard]
-	for i := 0; i < len(s.arena); i += 16 { // in order, it comes into the cache at full speed
-		s.touched += int64(s.arena[i])
-	}
-	for i := range s.slots {
-		if p := &s.slots[i]; p.seen != 0 {
-			use(r.keeper.kept(s, p))
-		}
+	for i := range s.people {
+		use(r.keeper.kept(s, s.person(i)))
 	}
 }

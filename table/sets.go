@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dphist/dphist/domain"
+	"github.com/dphist/dphist/internal/large"
 )
 
 // CountPeople returns each person's set of cells, and counts the people in each
@@ -27,6 +28,11 @@ func CountPeople(ctx context.Context, paths []string, dom *domain.Domain, opt Op
 		return nil, err
 	}
 	c := &Counts{Cells: make([]int64, cells), Side: SideCells(p.axes, opt)}
+	people := 0
+	for shard := range r.shards {
+		people += r.shards[shard].people
+	}
+	c.People = large.Make[[]int32](people)[:0]
 	for shard := range r.shards {
 		r.each(shard, func(set []int32) {
 			sides, _ := slices.BinarySearch(set, 0)
@@ -38,7 +44,6 @@ func CountPeople(ctx context.Context, paths []string, dom *domain.Domain, opt Op
 			}
 			c.People = append(c.People, slices.Clip(set[sides:]))
 		})
-		r.shards[shard].slots = nil
 	}
 	return c, nil
 }
@@ -46,18 +51,17 @@ func CountPeople(ctx context.Context, paths []string, dom *domain.Domain, opt Op
 // A cellSet keeps the first word of each distinct row, which is its cell.
 type cellSet struct{ stride int }
 
-func (k cellSet) add(s *shard, q *queue, places []int) {
-	s.warm(places)
-	for i, place := range places {
-		s.push(&s.slots[place], q.words[i*k.stride:][:1], k.kept)
-		s.slots[place].seen = 1
+func (k cellSet) add(s *shard, q *queue, people []*person) {
+	s.warm(people, 1)
+	for i, p := range people {
+		s.push(p, q.words[i*k.stride:][:1], k.kept)
 	}
 }
 
-func (cellSet) kept(s *shard, p *slot) []int32 {
+func (cellSet) kept(s *shard, p *person) []int32 {
 	set := s.rows(p, 1)
 	slices.Sort(set)
 	set = slices.Compact(set)
-	setWide(s.arena[p.at+lengthField:], int64(len(set)))
+	setWide(p.few[lengthField:], int64(len(set)))
 	return set
 }
