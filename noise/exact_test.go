@@ -223,3 +223,15 @@ func TestIntervalsHoldTheTruth(t *testing.T) {
 		}
 	}
 }
+
+func TestGaussianTailsAreWithinTheirBands(t *testing.T) {
+	for _, sigma := range []string{"0.01", "0.3", "1", "7/3", "100", "1023.9", "1025", "3e7"} {
+		b := gaussian(t, sigma).coarse.(*bell)
+		tails := oracleTails(b, 100)
+		for k := range min(len(tails), len(b.tails)) {
+			if lo, hi := b.tailBand(k); tails[k].Cmp(bigFloat(lo)) < 0 || tails[k].Cmp(bigFloat(hi)) > 0 {
+				t.Fatalf("σ = %s: tail %d is %.20g, outside [%v, %v]", sigma, k, tails[k], lo, hi)
+			}
+		}
+	}
+}

@@ -48,10 +48,11 @@ type bell struct {
 	shift  int
 }
 
-// Each of tails is within tailError·tail + tailFloor of the truth. It sums under
-// 2¹⁴ terms, each good to 2⁻⁴⁴, and leaves out less than 2⁻⁹⁰.
+// Each of tails is within tailError·tail + tailFloor of the truth. It is a quotient of
+// two sums. Each adds positive terms that are good to 2⁻⁴⁴, loses under 2⁻⁵¹ more to
+// rounding, which is compensated, and leaves out less than 2⁻⁹⁰.
 const (
-	tailError = 0x1p-37
+	tailError = 0x1p-42
 	tailFloor = 0x1p-85
 )
 
@@ -60,12 +61,15 @@ func newBell(rate *big.Rat, folded bool) *bell {
 	r = min(r, 1000) // every weight past the first is 0 from here on
 	b := &bell{rate: rate, sigma: math.Sqrt(0.5 / r), folded: folded}
 	b.tails = make([]float64, int(12*b.sigma)+3)
-	for k := len(b.tails) - 2; k >= 0; k-- {
+	for k, lost := len(b.tails)-2, 0.0; k >= 0; k-- {
 		weight := math.Exp(-r * float64(k*k))
 		if folded && k > 0 {
 			weight *= 2
 		}
+		// Kahan's summation.
+		weight += lost
 		b.tails[k] = b.tails[k+1] + weight
+		lost = weight - (b.tails[k] - b.tails[k+1])
 	}
 	for k := len(b.tails) - 1; k >= 0; k-- {
 		b.tails[k] /= b.tails[0]

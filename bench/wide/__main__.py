@@ -85,7 +85,13 @@ def steps(case: Case, folder: Path) -> Iterator[tuple[str, str, str, Job, str]]:
         rows = base | {"inputs": [str(folder / "rows.csv")]}
         by = [f"{name}=0:10" for name in "abcdefgh"]
         for method in methods["marginals"]:
-            yield "marginals", method, "marginals", rows | {"by": by, "ways": case.axes, "method": method}, "none"
+            yield (
+                f"{case.axes}-way marginals",
+                method,
+                "marginals",
+                rows | {"by": by, "ways": case.axes, "method": method},
+                "none",
+            )
         rows["by"] = by[: case.axes]
         yield "rows", "auto", "rows", rows, "none"
         yield "people", "auto", "rows", rows | {"user": "id", "max-rows": 3}, "none"

@@ -26,7 +26,7 @@ func contextIndex(class int) float64 {
 // Each block has a mark: its first estimate, compressed. The mark is regressed on
 // the mean marks in several windows around the block, and on its guess. Windows
 // leave the block itself out, so its class is all but independent of its noise.
-func (d *denoiser) classifyByContext(first model, table *table, guesses *[classes]float64, guessed bool, ordered []bool) []uint8 {
+func (d *denoiser) classifyByContext(first model, table *table, guesses *[classes]float64, guessed bool, ordered []bool, spare belief) []uint8 {
 	s := newSurvey(d.level.shape, ordered)
 	if len(s.windows) == 0 {
 		return nil
@@ -42,7 +42,7 @@ func (d *denoiser) classifyByContext(first model, table *table, guesses *[classe
 	if !guessed && s.length == len(d.bin) {
 		s.addPeriod(marks)
 	}
-	s.sumMarks(marks)
+	s.sumMarks(marks, spare)
 	slopes, mean, deviation := s.regress()
 	if d.err != nil || !(deviation > 1e-6) {
 		return nil

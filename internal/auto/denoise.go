@@ -33,9 +33,8 @@ type model struct {
 	score   float64
 }
 
-// denoise sets each block's estimate and weight, to 0 if it is unmeasured.
-// guess is what the level above
-// expects of each block; where it is nil, all blocks are expected to hold flat.
+// denoise sets each block's estimate and weight, to 0 if it is unmeasured. guess is
+// what the level above expects of each block; where it is nil, all are expected to hold flat.
 func denoise(t *team, l *level, ordered []bool, guess []float32, flat float64, estimate, weight []float64) {
 	n := len(l.noisy)
 	temper := pick(guess == nil, ofCells, ofIntervals)
@@ -59,7 +58,7 @@ func denoise(t *team, l *level, ordered []bool, guess []float32, flat float64, e
 	first := d.fitModel(d.census(d.class, nil, &guesses), func(c int) float64 { return math.Log(compress(guesses[c] + 2e-4)) })
 	table := d.table(first)
 	if first.counts.measured >= leastForContext && t.err == nil {
-		if byContext := d.classifyByContext(first, table, &guesses, guess != nil, ordered); byContext != nil {
+		if byContext := d.classifyByContext(first, table, &guesses, guess != nil, ordered, belief{estimate, weight}); byContext != nil {
 			second := d.fitModel(d.census(byContext, d.class, &guesses), contextIndex)
 			if second.score > first.score+pick(guess == nil, cellMargin, blockMargin) {
 				d.class, table = byContext, d.table(second)

@@ -173,11 +173,12 @@ func (s *survey) along(scratch *[]uint8, of []uint8, block, n int) []uint8 {
 	return *scratch
 }
 
-// sumMarks fills in the marks and their running sums.
-func (s *survey) sumMarks(table *markTable) {
+// sumMarks fills in the marks and their running sums, in spare's memory.
+func (s *survey) sumMarks(table *markTable, spare belief) {
 	rows := len(s.bin) / s.length
 	s.rowSums = s.length + 1 + 2*s.pad
-	s.marks, s.sums = large.Make[uint16](len(s.bin)+generic.Lanes), large.Make[uint32](rows*s.rowSums+generic.Lanes)
+	s.marks = large.Within[uint16](spare.mean, len(s.bin)+generic.Lanes)
+	s.sums = large.Within[uint32](spare.weight, rows*s.rowSums+generic.Lanes)
 	perRow := s.tiles / rows
 	s.run(rows, s.length, func(lo, hi int) {
 		var at place

@@ -19,3 +19,13 @@ func Aligned[T int64 | float64](n int) []T {
 	s := Make[T](n + line/8)
 	return s[-uintptr(unsafe.Pointer(&s[0]))%line/8:][:n:n]
 }
+
+// Within is [Make], in the memory of spare if that is enough.
+func Within[T uint16 | uint32](spare []float64, n int) []T {
+	if uintptr(n)*unsafe.Sizeof(T(0)) > 8*uintptr(len(spare)) {
+		return Make[T](n)
+	}
+	s := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(spare))), n)
+	clear(s)
+	return s
+}

@@ -38,10 +38,14 @@ const (
 // have a bin of each axis for each range, and 0 ≤ lo ≤ hi ≤ the axis's length.
 func (a *Array) SumRanges(dst []float64, lo, hi []int) {
 	axes, one := len(a.shape), NewRange(len(a.shape))
-	for len(dst) > 0 && (axes > maxBatchAxes || !a.earnsTable(0)) {
-		dst[0], dst, lo, hi = a.Sum(one.Set(lo, hi)), dst[1:], lo[axes:], hi[axes:]
+	wanted := 0
+	for i := 0; i < len(dst) && !a.earnsTable(0) && wanted <= 2*len(a.values); i++ {
+		wanted += one.Set(lo[i*axes:], hi[i*axes:]).Cells()
 	}
-	if len(dst) == 0 {
+	if axes > maxBatchAxes || !a.earnsTable(wanted) {
+		for i := range dst {
+			dst[i] = a.Sum(one.Set(lo[i*axes:], hi[i*axes:]))
+		}
 		return
 	}
 	b := batch{table: a.table(), shape: a.shape}
