@@ -147,7 +147,7 @@ func readWithMark(text []byte, mark byte) (whole int, ok bool) {
 // parseBound reads a number of an axis or a query, where the decimal mark is
 // always a point, and where inf is allowed.
 func parseBound(text string) (decimal, bool) {
-	folded := []byte(Fold(text))
+	folded := appendFold(make([]byte, 0, len(text)), []byte(text))
 	rest, sign := cutSign(folded)
 	switch string(rest) {
 	case "inf", "infinity", ".inf": // the last is YAML's spelling

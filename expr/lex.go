@@ -46,7 +46,9 @@ type token struct {
 }
 
 // is reports whether t is the given keyword or punctuation mark.
-func (t token) is(s string) bool { return t.kind != quoted && strings.EqualFold(t.text, s) }
+func (t token) is(s string) bool {
+	return t.kind != quoted && len(t.text) == len(s) && strings.EqualFold(t.text, s)
+}
 
 func (t token) isText() bool { return t.kind == word || t.kind == quoted }
 
@@ -64,9 +66,8 @@ var spellings = []struct {
 	op   Op
 }{{"==", Eq}, {"!=", Ne}, {"<>", Ne}, {"<=", Le}, {">=", Ge}, {"=", Eq}, {"<", Lt}, {">", Gt}}
 
-// lex splits text into tokens, the last of which has the kind end.
-func lex(text string) ([]token, error) {
-	tokens := make([]token, 0, min(len(text)/3+2, 64))
+// lex appends the tokens of text, the last of which has the kind end.
+func lex(tokens []token, text string) ([]token, error) {
 	for rest := text; ; {
 		rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
 		offset := len(text) - len(rest)
@@ -102,11 +103,12 @@ func firstToken(s string) (t token, rest, problem string) {
 		}
 		return token{kind: quoted, text: text}, rest, ""
 	}
-	n := strings.IndexFunc(s, endsWord)
-	if n < 0 {
-		n = len(s)
+	for n, r := range s {
+		if plain := '?' <= r && r <= '~' || '-' <= r && r <= ';'; !plain && endsWord(r) {
+			return token{kind: word, text: s[:n]}, s[n:], ""
+		}
 	}
-	return token{kind: word, text: s[:n]}, s[n:], ""
+	return token{kind: word, text: s}, "", ""
 }
 
 // CutQuoted reads the text in single or double quotes at the start of s, in

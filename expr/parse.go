@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -24,14 +25,16 @@ func Parse(text string) (Expr, error) {
 	if !utf8.ValidString(text) {
 		return nil, errors.New("the expression is not valid UTF-8; check the encoding of the terminal or file that it came from")
 	}
-	tokens, err := lex(text)
+	p := parsers.Get().(*parser)
+	defer parsers.Put(p)
+	tokens, err := lex(p.room[:0], text)
 	if err != nil {
 		return nil, err
 	}
 	if len(tokens) == 2 && tokens[0].is("all") {
 		return All{}, nil
 	}
-	p := &parser{text: text, tokens: tokens}
+	p.text, p.tokens = text, tokens
 	e, err := p.or(0)
 	if err != nil {
 		return nil, err
@@ -45,7 +48,10 @@ func Parse(text string) (Expr, error) {
 type parser struct {
 	text   string
 	tokens []token // those not yet read; the end token is never taken
+	room   [32]token
 }
+
+var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 func (p *parser) next() token {
 	t := p.tokens[0]
@@ -73,16 +79,16 @@ func chain[List interface {
 	And | Or
 	Expr
 }](p *parser, keyword string, operand func(int) (Expr, error), depth int) (Expr, error) {
-	var terms List
-	for len(terms) == 0 || p.accept(keyword) {
-		e, err := operand(depth)
-		if err != nil {
+	e, err := operand(depth)
+	if err != nil || !p.tokens[0].is(keyword) {
+		return e, err
+	}
+	terms := append(make(List, 0, 4), e)
+	for p.accept(keyword) {
+		if e, err = operand(depth); err != nil {
 			return nil, err
 		}
 		terms = append(terms, e)
-	}
-	if len(terms) == 1 {
-		return terms[0], nil
 	}
 	return terms, nil
 }

@@ -25,7 +25,7 @@ type Row struct {
 
 // Answers lists queries with their answers.
 func Answers(queries []string, answers []dphist.Answer) Listing {
-	l := Listing{Header: []string{"query", "count", "low", "high"}}
+	l := Listing{Header: []string{"query", "count", "low", "high"}, Rows: make([]Row, 0, len(answers))}
 	for i, a := range answers {
 		l.Rows = append(l.Rows, Row{queries[i : i+1], []float64{a.Count, a.Low, a.High}})
 	}
@@ -74,7 +74,12 @@ func (l Listing) WriteCSV(w io.Writer) error {
 		for _, v := range row.Numbers {
 			text = appendNumber(append(text, ','), v)
 		}
-		text = append(text, '\n')
+		if text = append(text, '\n'); len(text) > 64<<10 {
+			if _, err := w.Write(text); err != nil {
+				return err
+			}
+			text = text[:0]
+		}
 	}
 	_, err := w.Write(text)
 	return err

@@ -15,7 +15,7 @@ from ._errors import BudgetError, Error, ForkError, InputOutputError, UsageError
 StrPath = str | os.PathLike[str]
 
 # Work on at most this many cells is over too soon to need interrupting.
-QUICK_CELLS = 4096
+QUICK_CELLS = 65536
 
 _TOO_SMALL, _FORKED = 6, 7
 _ERRORS = {1: InputOutputError, 2: UsageError, 3: BudgetError, 5: UsageError}

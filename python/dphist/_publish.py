@@ -81,7 +81,7 @@ def _release_counts(counts: npt.NDArray[np.int64], options: Mapping[str, Any]) -
     def call(token: int) -> Any:
         return function(job, address(counts), shape, counts.ndim, address(noisy), counts.size, token, handle)
 
-    run(call, counts.size <= QUICK_CELLS and "ledger" not in options)
+    run(call, counts.size <= QUICK_CELLS and "ledger" not in options and "params" not in options)
     noisy.setflags(write=False)
     result = Release(handle)
     result.counts = noisy
