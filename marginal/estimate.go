@@ -37,6 +37,11 @@ func (p *Plan) estimate(ctx context.Context, m Manifest, noisy [][]float64) (*Re
 	}
 	sets := m.sets()
 	tables, errs := make([]Stored, len(sets)), make([]error, len(sets))
+	// Where one table holds all the others, they agree exactly if it alone is made whole.
+	holder := -1
+	if tops := b.Tops(); len(tops) == 1 {
+		holder = slices.IndexFunc(sets, func(s lattice.Set) bool { return slices.Equal(s, b.Sets[tops[0]]) })
+	}
 	err = threads.For(ctx, len(sets), 1, func(i, _ int) {
 		t := &tables[i]
 		for _, term := range b.ByMask(sets[i]) {
@@ -51,7 +56,7 @@ func (p *Plan) estimate(ctx context.Context, m Manifest, noisy [][]float64) (*Re
 			t.Unbiased = b.Table(unbiased, sets[i])
 			fit.Tidy(t.Unbiased)
 		}
-		if m.Integer {
+		if m.Integer && (holder < 0 || holder == i) {
 			errs[i] = whole.KeepMargins(ctx, t.Counts, sets[i].Shape(b.Shape), math.Round(max(terms[0], 0)))
 			whole.Round(t.Counts)
 		}
@@ -59,7 +64,9 @@ func (p *Plan) estimate(ctx context.Context, m Manifest, noisy [][]float64) (*Re
 	if err := errors.Join(append(errs, err)...); err != nil {
 		return nil, err
 	}
-	if m.Integer {
+	if m.Integer && holder >= 0 {
+		cube.Margins(tables[holder].Counts, b.Shape, sets[holder], sets, func(i int, margin []float64) { copy(tables[i].Counts, margin) })
+	} else if m.Integer {
 		if m.Disagreement, err = disagreement(ctx, b.Lattice, sets, tables); err != nil {
 			return nil, err
 		}

@@ -134,6 +134,20 @@ func TestWholeTablesSayHowFarTheyDiffer(t *testing.T) {
 	})
 }
 
+func TestWholeTablesOfOneViewAgree(t *testing.T) {
+	data := skewed(3000, 3, 2, 4)
+	plan := data.plan(t, Workload{Ways: 2}, must(budget.ParseEpsilon("0.1")), PriView{Size: 3}, Integer())
+	r := data.publish(t, plan, 1)
+	for i := range r.Tables {
+		if s := must(r.Stored(i)); slices.ContainsFunc(s.Counts, func(v float64) bool { return v < 0 || v != math.Floor(v) }) {
+			t.Errorf("a table is %v", s.Counts)
+		}
+	}
+	if gap := widestGap(r); gap != 0 || r.Disagreement != 0 {
+		t.Errorf("the release says %v, and margins differ by %v", r.Disagreement, gap)
+	}
+}
+
 // closedForm is the least total squared error of the tables of one and two axes, at ρ = 1.
 func closedForm(shape []int) float64 {
 	workload, sum := slices.Concat(lattice.Subsets(len(shape), 1), lattice.Subsets(len(shape), 2)), 0.0
