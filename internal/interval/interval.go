@@ -122,7 +122,7 @@ func (n Noise) OfWeighted(squaredNorm float64) float64 {
 // Sums remembers what [Noise.OfSum] has returned. It is safe for concurrent use.
 type Sums struct {
 	Noise
-	// known has each width plus 1, by the number of bits dropped from k and by what is left.
+	// known has the bits of each width plus 1, by the number of bits dropped from k and by what is left.
 	known [bits.UintSize - keptBits]atomic.Pointer[widths]
 }
 
@@ -140,9 +140,9 @@ func (s *Sums) Of(k int) float64 {
 	}
 	known := &row.Load()[leading]
 	if known.Load() == 0 {
-		known.Store(uint64(s.OfSum(leading<<dropped)) + 1)
+		known.Store(math.Float64bits(s.OfSum(leading<<dropped)) + 1)
 	}
-	return float64(known.Load() - 1)
+	return math.Float64frombits(known.Load() - 1)
 }
 
 // Unlikely returns a value that a draw exceeds with probability under 10⁻⁴.

@@ -101,3 +101,16 @@ func TestOfWeightedCovers(t *testing.T) {
 		}
 	})
 }
+
+func TestRememberedWidthsCoverAtEveryScale(t *testing.T) {
+	for _, scale := range []float64{0.05, 1, 1e6, 0x1p55} {
+		for _, gaussian := range []bool{false, true} {
+			sums := interval.Sums{Noise: interval.Noise{Gaussian: gaussian, Scale: scale}}
+			for _, k := range []int{0, 1, 1023, 1024, 1025, 2047, 2049, 1 << 17, 1<<30 + 1} {
+				if got, least := sums.Of(k), sums.OfSum(k); got < least || got > 1.002*least+1 || sums.Of(k) != got {
+					t.Errorf("%v: %d draws have the width %v, and need %v", sums.Noise, k, got, least)
+				}
+			}
+		}
+	}
+}
