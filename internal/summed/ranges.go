@@ -42,7 +42,7 @@ func (a *Array) SumRanges(dst []float64, lo, hi []int) {
 	for i := 0; i < len(dst) && !a.earnsTable(0) && wanted <= 2*len(a.values); i++ {
 		wanted += one.Set(lo[i*axes:], hi[i*axes:]).Cells()
 	}
-	if axes > maxBatchAxes || !a.earnsTable(wanted) {
+	if axes > maxBatchAxes || !a.earnsTable(wanted) || a.scale() == 0 {
 		for i := range dst {
 			dst[i] = a.Sum(one.Set(lo[i*axes:], hi[i*axes:]))
 		}

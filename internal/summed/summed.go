@@ -30,11 +30,14 @@ type Array struct {
 // New does no work on the values.
 func New(values []float64, shape []int) *Array { return &Array{values: values, shape: shape} }
 
-// scale returns the number of units in 1.
+// scale returns the number of units in 1. That is 0 if the values are too large for
+// units, or not finite, and then they are added in floats.
 func (a *Array) scale() float64 {
 	a.findScale.Do(func() {
-		_, exponent := math.Frexp(max(floats.Norm(a.values, 1), 1))
-		a.units = math.Ldexp(1, 62-exponent)
+		if norm := floats.Norm(a.values, 1); norm < 1<<62 {
+			_, exponent := math.Frexp(max(norm, 1))
+			a.units = math.Ldexp(1, 62-exponent)
+		}
 	})
 	return a.units
 }
@@ -80,7 +83,7 @@ const fewCells = 16
 
 // Sum returns the sum of a region's cells.
 func (a *Array) Sum(region domain.Region) float64 {
-	if region.Cells() <= fewCells {
+	if region.Cells() <= fewCells || a.scale() == 0 {
 		var sum float64
 		for _, box := range region {
 			EachRun(box, a.shape, 0, func(lo, hi int) { sum += floats.Sum(a.values[lo:hi]) })

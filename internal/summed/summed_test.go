@@ -1,9 +1,11 @@
 package summed_test
 
 import (
+	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/dphist/dphist/domain"
@@ -105,6 +107,20 @@ func TestRangesInBulkAreThoseOneByOne(t *testing.T) {
 		for i, got := range sums {
 			if region := one.Set(lo[i*len(shape):], hi[i*len(shape):]); got != single.Sum(region) {
 				t.Fatalf("%v of %v: %v, want %v", region, shape, got, single.Sum(region))
+			}
+		}
+	}
+}
+
+func TestValuesThatAreHugeOrNotFiniteSpoilOnlyTheirOwnSums(t *testing.T) {
+	for _, odd := range []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat64, 1e30} {
+		values := slices.Repeat([]float64{3}, 100)
+		values[0], values[1] = odd, odd
+		lo, hi, sums := slices.Repeat([]int{0, 2}, 20), slices.Repeat([]int{100}, 40), make([]float64, 40)
+		summed.New(values, []int{100}).SumRanges(sums, lo, hi)
+		for i := 0; i < len(sums); i += 2 {
+			if with, without := sums[i], sums[i+1]; fmt.Sprint(with) != fmt.Sprint(odd+odd) || without != 294 {
+				t.Fatalf("the sum with %v is %v, and without it %v", odd, with, without)
 			}
 		}
 	}
