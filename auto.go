@@ -64,6 +64,9 @@ func (m autoMeasurement) estimate(ctx context.Context, r *Release) error {
 func toHundredths(counts []float64) {
 	var sum, shown float64
 	for i, count := range counts {
+		if count >= 1<<46 { // it has no digits to drop, and 100 times it would be rounded
+			continue
+		}
 		units := nearestWhole(count)
 		sum += float64(100 * (count - units))
 		rounded := nearestWhole(sum)
