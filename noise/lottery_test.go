@@ -80,3 +80,23 @@ func TestPlacesAreTheDrawsOfBelow(t *testing.T) {
 		}
 	}
 }
+
+// Names of one letter, but for one place, differ least where their last words overlap.
+func TestNamesThatDifferInOneByteOrInLengthHaveTheirOwnTickets(t *testing.T) {
+	l, owners := NewLottery(new(uint64(1))), map[Ticket]string{}
+	for length := range hashedBytes + 10 {
+		for _, letter := range []byte{0, 'a'} {
+			for place := -1; place < length; place++ {
+				name := slices.Repeat([]byte{letter}, length)
+				if place >= 0 {
+					name[place] = 'b'
+				}
+				ticket := l.ForName(name)
+				if other, taken := owners[ticket]; taken && other != string(name) {
+					t.Fatalf("%q and %q share a ticket", name, other)
+				}
+				owners[ticket] = string(name)
+			}
+		}
+	}
+}
