@@ -28,6 +28,9 @@ func (t *textRows) binNumbers(dst []int32, axis *domain.Axis, use int) {
 	text, bounds, odd := t.chunk.text, t.bounds[t.w.uses[use].column:], 0
 	for i, first := range t.firsts[:len(dst)] {
 		start, end := bounds[first], bounds[first+1]-1
+		if end > start && text[end-1] == '\r' {
+			end--
+		}
 		var ok bool
 		if numbers[i], ok = shortDecimal((*[24]byte)(text[start:start+24]), uint(end-start)); !ok { // the text has slack
 			others[odd] = int32(i)
