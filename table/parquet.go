@@ -196,6 +196,14 @@ func (r *parquetRows) line(row int) int64           { return r.passed + int64(ro
 
 func (r *parquetRows) text(use, row int) []byte {
 	c := &r.readers[use]
+	values, i, ok := c.find(row)
+	if !ok {
+		return nil
+	}
+	if c.isText() {
+		text, offsets := values.ByteArray()
+		return text[offsets[i]:offsets[i+1]]
+	}
 	if c.speller == nil {
 		s, _ := c.coder.(speller) // a filter's habits, if it is one
 		s.code = func(text []byte) int {
@@ -205,9 +213,7 @@ func (r *parquetRows) text(use, row int) []byte {
 		c.speller = &reader{cursor: c.cursor, coder: s, forgetful: true}
 	}
 	r.buffer = r.buffer[:0]
-	if values, i, ok := c.find(row); ok {
-		var ignored [1]int
-		codeValues(ignored[:], c.speller, values, i)
-	}
+	var ignored [1]int
+	codeValues(ignored[:], c.speller, values, i)
 	return r.buffer
 }

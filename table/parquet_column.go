@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"unsafe"
 
@@ -124,12 +125,48 @@ func (c *cursor) index(values *decoded, data []byte, width int) {
 
 // decode has the library decode a page's values into dst, in the memory that room had.
 func (c *cursor) decode(dst *decoded, room *encoding.Values, p page) (err error) {
-	t := c.column.Type()
-	data, offsets := room.Data()
-	if *room, err = t.Decode(t.NewValues(data[:0], offsets[:0]), p.values, parquet.LookupEncoding(p.encoding)); err == nil {
-		*dst = c.counted(*room)
+	if deltaValues(p) > uint64(max(c.rows, int(c.pages.header.Dictionary.V.NumValues))) {
+		return errors.New("a page has more values than its header gives")
 	}
-	return err
+	t := c.column.Type()
+	// DuckDB gives 32-bit numbers differences of 33 bits, which the library garbles
+	// unless it takes them for 64-bit numbers. The low halves are right either way.
+	widened := c.stored == parquet.Int32 && p.encoding == format.DeltaBinaryPacked
+	if widened {
+		t = parquet.Int64Type
+	}
+	data, offsets := room.Data()
+	if *room, err = t.Decode(t.NewValues(data[:0], offsets[:0]), p.values, parquet.LookupEncoding(p.encoding)); err != nil {
+		return err
+	}
+	if widened {
+		*room = narrow(*room)
+	}
+	*dst = c.counted(*room)
+	return nil
+}
+
+// narrow keeps the low half of each 64-bit number, in place.
+func narrow(values encoding.Values) encoding.Values {
+	data, _ := values.Data()
+	low := viewAs[int32](data[:cap(data)])[:len(data)/8]
+	for i, v := range values.Int64()[:len(low)] {
+		low[i] = int32(v)
+	}
+	return encoding.Int32Values(low)
+}
+
+// deltaValues returns how many values a page of differences claims, or else 0. The
+// library allocates for them all, and two bytes can stand for 65,536.
+func deltaValues(p page) (n uint64) {
+	if e := p.encoding; e == format.DeltaBinaryPacked || e == format.DeltaLengthByteArray || e == format.DeltaByteArray {
+		for range 3 { // it follows the size of a block, and the number of its parts
+			var size int
+			n, size = binary.Uvarint(p.values)
+			p.values = p.values[max(size, 0):]
+		}
+	}
+	return n
 }
 
 // take makes the next n rows of the page those at hand.
@@ -189,8 +226,9 @@ type reader struct {
 	coder     coder
 	notation  domain.Notation
 	memo      *[memoSlots]memoSlot
-	forgetful bool    // the coder has side effects, and must see every value
-	speller   *reader // writes values as text
+	forgetful bool         // the coder has side effects, and must see every value
+	speller   *reader      // writes values as text
+	strings   *frameReader // remembers the codes of strings
 
 	// The code of each entry in the dictionary, as a bin or as a weight.
 	bins   []int32
@@ -205,6 +243,8 @@ func codeRows[T code](dst []T, r *reader) {
 	case r.present == 0:
 	case r.indexed:
 		translate(present, r)
+	case r.isText():
+		codeStrings(present, r)
 	default:
 		codeValues(present, r, &r.plain.Values, r.first)
 	}
@@ -218,6 +258,23 @@ func codeRows[T code](dst []T, r *reader) {
 		left -= int(level)
 		dst[i] = null ^ (null^dst[left])&-T(level)
 	}
+}
+
+// codeStrings codes the plain strings at hand, which the library has laid out as a frame does.
+func codeStrings[T code](dst []T, r *reader) {
+	if _, ok := r.coder.(numberer); ok {
+		for i := range dst {
+			dst[i] = asText
+		}
+		return
+	}
+	t := Type{Storage: Offsets, Width: 4}
+	if r.strings == nil {
+		r.strings = newFrameReader(Field{Type: t}, r.coder, r.notation)
+	}
+	text, offsets := r.plain.ByteArray()
+	values := unsafe.Slice((*byte)(unsafe.Pointer(&offsets[0])), t.Width*len(offsets))
+	codeTexts(dst, r.strings, t, &Vector{Values: values, Text: [][]byte{text}}, r.first)
 }
 
 // translate codes the indexes at hand.

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -60,6 +63,8 @@ type pageReader struct {
 
 	ahead            []byte // read, but not used
 	stored, expanded []byte
+	gzip             gzip.Reader
+	brotli           brotli.Reader
 }
 
 func (p *pageReader) open(in *input, chunk *format.ColumnMetaData) error {
@@ -220,6 +225,10 @@ func (p *pageReader) expand(data []byte, size int) (out []byte, err error) {
 		if claim, _ := binary.Uvarint(data); claim > maxPageBytes {
 			return nil, errPageSize
 		}
+	case format.Gzip:
+		return p.inflate(&p.gzip, data)
+	case format.Brotli:
+		return p.inflate(&p.brotli, data)
 	case format.Zstd:
 		decoder, err := zstdDecoder()
 		if err != nil {
@@ -229,4 +238,26 @@ func (p *pageReader) expand(data []byte, size int) (out []byte, err error) {
 	}
 	out, err = decode(p.expanded, data)
 	return slices.Grow(out, kernels.Slack), err
+}
+
+// A streamDecoder decompresses a stream, which has no limit of its own.
+type streamDecoder interface {
+	io.Reader
+	Reset(io.Reader) error
+}
+
+// inflate decompresses data into p.expanded, and refuses more than fits.
+func (p *pageReader) inflate(r streamDecoder, data []byte) ([]byte, error) {
+	if err := r.Reset(bytes.NewReader(data)); err != nil {
+		return nil, err
+	}
+	for n, size := 0, len(p.expanded); n <= size; {
+		got, err := r.Read(p.expanded[n : size+1])
+		if n += got; errors.Is(err, io.EOF) && n <= size {
+			return p.expanded[:n], nil
+		} else if err != nil {
+			break
+		}
+	}
+	return nil, errPageSize
 }

@@ -2,15 +2,22 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/compress/brotli"
+	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -47,7 +54,7 @@ func TestRunsAgainstTheLibrary(t *testing.T) {
 	})
 }
 
-// A rawPage is a header, less its sizes, and what follows it.
+// A rawPage is a header, which may leave out its sizes, and what follows it.
 type rawPage struct {
 	format.PageHeader
 	body string
@@ -66,6 +73,10 @@ var threeEntries = rawPage{
 
 // fileOfPages makes a file of five rows, with one optional column X, from the pages given.
 func fileOfPages(t testing.TB, stored format.Type, codec format.CompressionCodec, pages ...rawPage) string {
+	return fileOfRows(t, 5, stored, codec, pages...)
+}
+
+func fileOfRows(t testing.TB, rows int, stored format.Type, codec format.CompressionCodec, pages ...rawPage) string {
 	marshal := func(v any) []byte {
 		b, err := thrift.Marshal(new(thrift.CompactProtocol), v)
 		if err != nil {
@@ -75,10 +86,10 @@ func fileOfPages(t testing.TB, stored format.Type, codec format.CompressionCodec
 	}
 	file := []byte("PAR1")
 	for _, p := range pages {
-		p.CompressedPageSize, p.UncompressedPageSize = int32(len(p.body)), int32(len(p.body))
+		p.CompressedPageSize, p.UncompressedPageSize = int32(len(p.body)), cmp.Or(p.UncompressedPageSize, int32(len(p.body)))
 		file = append(append(file, marshal(&p.PageHeader)...), p.body...)
 	}
-	sound := parquetOf(t, make([]struct{ X *int32 }, 5))
+	sound := parquetOf(t, make([]struct{ X *int32 }, rows))
 	f, err := parquet.OpenFile(strings.NewReader(sound), int64(len(sound)))
 	if err != nil {
 		t.Fatal(err)
@@ -142,6 +153,68 @@ func TestDamagedPages(t *testing.T) {
 	refuses("a huge Zstandard frame", format.Zstd, rawPage{sound.PageHeader, "\x28\xb5\x2f\xfd\xc0\x00\x00\x00\x00\x00\x08\x00\x00\x00\x01\x00\x00"})
 }
 
+// DuckDB takes the differences of 32-bit numbers in 64 bits, so one extreme row widens those of its neighbours to 33.
+func TestWideDifferencesOfNarrowNumbers(t *testing.T) {
+	numbers := make([]int64, 100)
+	for i := range numbers {
+		numbers[i] = int64(i % 3)
+	}
+	numbers[1], numbers[2] = math.MaxInt32, math.MinInt32
+	data, err := parquet.DeltaBinaryPacked.EncodeInt64(nil, numbers)
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := write(t, "a.parquet", fileOfRows(t, 100, format.Int32, format.Uncompressed, dataPage(100, format.DeltaBinaryPacked, "\xc8\x01\x01", string(data))))
+	expect(t, "[34 32 32] X/outside=2", path, Options{}, "X=0:3")
+}
+
+// A header holds its page's least and greatest values, so a row decides where a read cuts it.
+func TestHeadersMayBeCutAnywhere(t *testing.T) {
+	for _, h := range []format.PageHeader{
+		{CRC: -1, DataPageHeader: thrift.New(format.DataPageHeader{NumValues: 500, Statistics: format.Statistics{
+			MaxValue: make([]byte, 200), MinValue: []byte("a"), DistinctCount: 1 << 40,
+		}})},
+		{Type: format.DataPageV2, DataPageHeaderV2: thrift.New(format.DataPageHeaderV2{NumValues: 500, NumNulls: 300, Statistics: format.Statistics{
+			Max: make([]byte, 200),
+		}})},
+	} {
+		header, err := thrift.Marshal(new(thrift.CompactProtocol), &h)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for cut := range len(header) {
+			p := pageReader{file: bytes.NewReader(header), at: int64(cut), end: int64(len(header)), ahead: header[:cut]}
+			if n, err := p.next(); n != 500 || err != nil || len(p.ahead) > 0 {
+				t.Errorf("cut at %d: got %d values, %v", cut, n, err)
+			}
+		}
+	}
+}
+
+func TestPagesTakeNoMoreMemoryThanTheyClaim(t *testing.T) {
+	const size = 32 << 20
+	refuses := func(codec format.CompressionCodec, page rawPage) {
+		path := write(t, "a.parquet", fileOfPages(t, format.Int32, codec, page))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := Count(t.Context(), []string{path}, over("X=0:3"), Options{})
+		if runtime.ReadMemStats(&after); !errors.Is(err, errParquet) || after.TotalAlloc-before.TotalAlloc > size/2 {
+			t.Errorf("%v took %d bytes, and gave %v", codec, after.TotalAlloc-before.TotalAlloc, err)
+		}
+	}
+	for _, codec := range []compress.Codec{&parquet.Gzip, &brotli.Codec{Quality: 2, LGWin: 18}} {
+		page := dataPage(5, format.Plain, fivePresent, strings.Repeat("\x00", size))
+		body, err := codec.Encode(nil, []byte(page.body))
+		if err != nil {
+			t.Fatal(err)
+		}
+		page.body, page.UncompressedPageSize = string(body), 26
+		refuses(codec.CompressionCodec(), page)
+	}
+	// These are 2^23 zeros, in blocks of 2^16.
+	refuses(format.Uncompressed, dataPage(5, format.DeltaBinaryPacked, fivePresent, "\x80\x80\x04\x01\x80\x80\x80\x04\x00"+strings.Repeat("\x00", 256)))
+}
+
 func TestDeepNestingIsDamage(t *testing.T) {
 	const size = 16 << 20
 	large := fileOfPages(t, format.Int32, format.Uncompressed, indexPage(strings.Repeat("\x00", size)))
@@ -173,4 +246,58 @@ func FuzzParquetPage(f *testing.F) {
 		file := fileOfPages(t, format.Type(stored%7), format.Uncompressed, pages...)
 		checkAgreement(t, write(t, path, file), Options{Where: "X != 1"}, "X=0:3")
 	})
+}
+
+// A cursor keeps its memory from page to page. What is left there must not show, even in a damaged page.
+func TestEarlierPagesLeaveNoTrace(t *testing.T) {
+	rng, numbers, text, offsets := rand.New(rand.NewPCG(23, 24)), make([]int32, 200), []byte{}, []uint32{0}
+	for i := range numbers {
+		numbers[i], text = rng.Int32N(8), append(text, "abcd"[:rng.IntN(5)]...)
+		offsets = append(offsets, uint32(len(text)))
+	}
+	whole, texts := encoding.Int32Values(numbers), encoding.ByteArrayValues(text, offsets)
+	schema := parquetOf(t, []struct {
+		N int32
+		S string
+	}{})
+	f, err := parquet.OpenFile(strings.NewReader(schema), int64(len(schema)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for e, values := range map[format.Encoding]encoding.Values{
+		format.RLEDictionary: whole, format.DeltaBinaryPacked: whole, format.ByteStreamSplit: whole,
+		format.Plain: texts, format.DeltaLengthByteArray: texts, format.DeltaByteArray: texts,
+	} {
+		column := f.Root().Column(map[encoding.Kind]string{encoding.Int32: "N", encoding.ByteArray: "S"}[values.Kind()])
+		sound, err := column.Type().Encode(nil, values, parquet.LookupEncoding(e))
+		if err != nil {
+			t.Fatal(err)
+		}
+		read := func(data []byte, stale byte) (seen string) {
+			old := func() []byte { return bytes.Repeat([]byte{stale}, 4096) }
+			c := newCursor(column, valueType{stored: column.Type().Kind()})
+			c.rows, c.room, data = len(numbers), column.Type().NewValues(old(), viewAs[uint32](old())), append(old()[:0], data...)
+			_ = guard(func() error {
+				if e == format.RLEDictionary {
+					c.entries.reset(data[1:], 3)
+					seen = fmt.Sprint(c.entries.next(len(numbers), 8))
+				} else if c.decode(&c.plain, &c.room, page{values: data, encoding: e}) == nil {
+					seen = fmt.Sprint(c.plain.Data())
+				}
+				return nil
+			})
+			return seen
+		}
+		if read(sound, 0) == "" {
+			t.Fatalf("%v: a sound page was refused", e)
+		}
+		rng := rand.New(rand.NewPCG(25, 26))
+		for range 500 {
+			data := slices.Clone(sound[:len(sound)-rng.IntN(len(sound))*rng.IntN(2)])
+			data[rng.IntN(len(data))] ^= byte(rng.Uint32() & rng.Uint32())
+			if a, b := read(data, 0), read(data, 0x55); a != b {
+				t.Fatalf("%v: %x gives %s, or %s", e, data, a, b)
+			}
+		}
+	}
 }

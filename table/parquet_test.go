@@ -69,6 +69,8 @@ func TestParquetAgreesWithText(t *testing.T) {
 		{parquet.DataPageVersion(1), parquet.Compression(&parquet.Snappy)},
 		{parquet.DataPageVersion(2), parquet.PageBufferSize(700), parquet.MaxRowsPerRowGroup(2500), parquet.Compression(&parquet.Zstd)},
 		{parquet.PageBufferSize(2000), parquet.DictionaryMaxBytes(100)}, // falls back to plain pages
+		{parquet.DataPageVersion(1), parquet.PageBufferSize(9000), parquet.Compression(&parquet.Gzip)},
+		{parquet.PageBufferSize(9000), parquet.Compression(&parquet.Brotli)},
 	} {
 		path := write(t, "a.parquet", parquetOf(t, rows, options...))
 		for _, opt := range []Options{{}, {Count: "size"}, {Count: "income", Where: "smokes = true and age > 20"}, {Where: "city = Bath or income < 1.5 or name = a"}} {

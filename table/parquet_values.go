@@ -74,8 +74,11 @@ func typeOf(c *parquet.Column) (valueType, error) {
 	return t, nil
 }
 
+// isText reports whether the values are strings, to be read as they are.
+func (t *valueType) isText() bool { return t.stored == parquet.ByteArray && t.kind == asStored }
+
 // counted returns values with the number of the type that it has.
-func (t valueType) counted(values encoding.Values) decoded {
+func (t *valueType) counted(values encoding.Values) decoded {
 	data, offsets := values.Data()
 	n := 0
 	switch t.stored {
