@@ -55,7 +55,7 @@ func autoResults(n int) map[string]any {
 	kernels.TallyPositives(tally[0], tally[1], tally[2], a)
 	return map[string]any{
 		"TallyPositives": tally,
-		"FillGuesses": []any{filled, weights, guesses}, "AddWrapping": wrapped,
+		"FillGuesses":    []any{filled, weights, guesses}, "AddWrapping": wrapped,
 		"NeighbourMeans": means, "SquaredGaps": gaps, "Wiener": filtered, "MultiplyUnless": masked, "LookUp32": found, "Tilt": tilted,
 		"RunningRows": forwards, "RunningRows backwards": backwards,
 		"LinearBins": linear, "LogBins": logs, "AddScaled32": scaled, "Accumulate": added, "MultiplyBy": multiplied, "Nudge": nudged,
