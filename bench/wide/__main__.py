@@ -24,8 +24,8 @@ from wide.doors import DOORS, Input, Job, build
 
 KINDS, AXES, EPSILONS = ("sparse", "flat", "ramp"), (1, 2, 4), (0.001, 0.1, 1, 10)
 # Go on one thread takes every combination of those, up to 10^6 cells. All else takes these.
-SAMPLE = {(1, "sparse", 0.001), (2, "ramp", 10), (4, "flat", 0.1)}
-# One method for each kind of interval. At 10^8 cells, only the first two go beyond a release in Go.
+SAMPLE = {(1, "sparse", 0.001), (2, "ramp", 0.1), (4, "flat", 10)}
+# One method for each kind of interval. At 10^8 cells, only the first two are stored, or go through other doors.
 STORED = ("laplace", "auto", "auto for ranges", "boost2", "privelet")
 OUT_OF_LINE = 3
 
@@ -61,7 +61,7 @@ def write_rows(path: Path, size: int) -> None:
     np.savetxt(path, np.column_stack(columns), "%d", ",", header="id,a,b,c,d,e,f,g,h", comments="")
 
 
-def steps(case: Case, folder: Path) -> Iterator[tuple[str, str, str, Job, str]]:
+def steps(case: Case, folder: Path, queries: int) -> Iterator[tuple[str, str, str, Job, str]]:
     """Lists the work to time on one input: its name in the table, the method, the door's work, the job and a file."""
     methods = {kind: [m["name"] for m in listed] for kind, listed in dphist.info()["methods"].items()}
     base: Job = {"epsilon": case.epsilon, "delta": 1e-9, "threads": case.threads}
@@ -71,13 +71,17 @@ def steps(case: Case, folder: Path) -> Iterator[tuple[str, str, str, Job, str]]:
             continue
         job = base | {"method": method.split()[0]} | ({"workload": "ranges"} if "ranges" in method else {})
         yield "release", method, "release", job, "none"
-        if sampled and method in STORED[: 2 if huge else None]:
+        if sampled and method in STORED[: 2 if huge else None] and (case.axes == 2 or not huge):
             yield from ((f"write {kind}", method, "save", job, f"out.{kind}") for kind in ("csv", "parquet"))
-            yield from ((work, method, work, job, "out.parquet") for work in ("open", "sums", "intervals"))
+            yield "open", method, "open", job, "out.parquet"
+            yield "sums", method, "sums", job, str(queries)
+            yield "intervals", method, "intervals", job, str(queries // (100 if "ranges" in method else 1))
             if method == "auto" and case.axes <= 2:
                 yield "plot", method, "plot", job, "out.png"
             if method == "laplace" and command and not huge:
                 yield from ((work, method, work, job, "none") for work in ("smooth", "evaluate"))
+    if huge and case.door != "Go":
+        return
     yield "whole counts", "laplace", "release", base | {"method": "laplace", "integer": True}, "none"
     for method in methods["stream"] if case.axes > 1 else []:
         yield "series", method, "series", base | {"method": method}, "none"
@@ -122,11 +126,11 @@ def through_door(options: argparse.Namespace, data: Input, cases: list[Case]) ->
         return
     door = DOORS[cases[0].door](data)
     for case in cases:
-        for name, method, work, job, file in steps(case, data.folder):
+        for name, method, work, job, file in steps(case, data.folder, options.queries):
             if options.methods and method not in options.methods or options.works and name not in options.works:
                 continue
             if (nanoseconds := door.time(work, job, data.folder / file)) is not None:
-                elements = options.queries if work in ("sums", "intervals") else data.counts.size
+                elements = int(file) if work in ("sums", "intervals") else data.counts.size
                 yield case._replace(work=name, method=method), nanoseconds / elements
     door.close()
 

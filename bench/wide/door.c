@@ -37,9 +37,9 @@ static int perform(const char *work, const char *job, const char *path) {
     if (!strcmp(work, "save")) return dphist_save(last, path, 0);
     if (!strcmp(work, "plot")) return dphist_plot(last, path, 0);
     const int64_t *hi = ends + ranges * axes;
-    if (!strcmp(work, "sums")) return dphist_sum_ranges(last, ends, hi, ranges, answers, NULL, NULL, 0);
-    if (!strcmp(work, "intervals"))
-        return dphist_sum_ranges(last, ends, hi, ranges, answers, answers + ranges, answers + 2 * ranges, 0);
+    const size_t n = strtoull(strrchr(path, '/') + 1, NULL, 10);
+    if (!strcmp(work, "sums")) return dphist_sum_ranges(last, ends, hi, n, answers, NULL, NULL, 0);
+    if (!strcmp(work, "intervals")) return dphist_sum_ranges(last, ends, hi, n, answers, answers + n, answers + 2 * n, 0);
 
     dphist_handle made;
     const dphist_data array = {.counts = counts, .shape = shape, .axes = axes};

@@ -2,7 +2,7 @@
 
 The Go and C doors are programs. Their arguments are the .npy file of counts, that of the ranges' low and then high
 ends, the number of ranges, and the shape. Each line of their input is the work, a job and a path, with tabs between.
-They answer with nanoseconds.
+For queries, the path's name is how many ranges to take. They answer with nanoseconds.
 """
 
 import json
@@ -100,8 +100,8 @@ class Python(Door):
             "save": lambda: self.last.save(path),
             "open": lambda: dphist.load(path),
             "plot": lambda: self.last.plot(path),
-            "sums": lambda: self.last.range_counts(*data.ends),
-            "intervals": lambda: self.last.range_intervals(*data.ends),
+            "sums": lambda: self.last.range_counts(*data.ends[:, : int(path.name)]),
+            "intervals": lambda: self.last.range_intervals(*data.ends[:, : int(path.name)]),
         }
         return least_time(works[work])
 
@@ -115,7 +115,7 @@ class Command(Door):
         counts, stored, spec = folder / "counts.npy", folder / "out.parquet", ["--spec", folder / "job.json"]
         query = ["query", stored, "--threads", job["threads"]]
         if work == "intervals":
-            self.write_queries(folder / "queries.txt")
+            self.write_queries(folder / "queries.txt", int(path.name))
         commands: dict[str, list[object]] = {
             "release": ["release", counts, *spec, "-o", folder / "out.npy"],
             "series": ["stream", "run", counts, *spec, "-o", folder / "out.npy"],
@@ -131,8 +131,8 @@ class Command(Door):
         }
         return least_time(lambda: run(ROOT / "build/dphist", *commands[work])) if work in commands else None
 
-    def write_queries(self, path: Path) -> None:
-        ends = self.data.ends
+    def write_queries(self, path: Path, n: int) -> None:
+        ends = self.data.ends[:, :n]
         names = ["bin"] if ends.shape[2] == 1 else [f"axis{a}" for a in range(ends.shape[2])]
         line = " and ".join(f"{name} >= %d and {name} < %d" for name in names)
         np.savetxt(path, ends.transpose(1, 2, 0).reshape(ends.shape[1], -1), fmt=line)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -80,10 +82,13 @@ func (d *door) do(ctx context.Context, work string, j *job.Job, path string) (er
 		f := must(os.Create(path))
 		must(0, must(plot.FormatOf(path)).WriteTable(ctx, f, d.last.Cells(), plot.CaptionOf(d.last.Manifest)))
 		err = f.Close()
-	case "sums":
-		err = d.last.SumRanges(ctx, dphist.Answers{Count: d.answers.Count}, d.lo, d.hi)
-	case "intervals":
-		err = d.last.SumRanges(ctx, d.answers, d.lo, d.hi)
+	case "sums", "intervals":
+		n := must(strconv.Atoi(filepath.Base(path)))
+		dst, ends := dphist.Answers{Count: d.answers.Count[:n]}, n*len(d.array.Shape)
+		if work == "intervals" {
+			dst.Low, dst.High = d.answers.Low[:n], d.answers.High[:n]
+		}
+		err = d.last.SumRanges(ctx, dst, d.lo[:ends], d.hi[:ends])
 	default:
 		err = fmt.Errorf("there is no work %q", work)
 	}
