@@ -120,11 +120,12 @@ func (t *textTable) put(key string, id int) {
 	}
 }
 
+func mix(x uint64) uint64 {
+	hi, lo := bits.Mul64(x, 0x9e3779b97f4a7c15) // 2⁶⁴ over the golden ratio
+	return hi ^ lo
+}
+
 func hashText(key []byte) uint64 {
-	mix := func(x uint64) uint64 {
-		hi, lo := bits.Mul64(x, 0x9e3779b97f4a7c15) // 2⁶⁴ over the golden ratio
-		return hi ^ lo
-	}
 	h := uint64(len(key)) << 56
 	for ; len(key) > 8; key = key[8:] {
 		h = mix(h ^ binary.LittleEndian.Uint64(key))

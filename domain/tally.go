@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/dphist/dphist/internal/large"
 )
 
 // maxTallied is where a cell of a tally stops growing.
@@ -21,9 +23,13 @@ type Tally struct {
 	met    []*labelsMet // for each axis; nil unless it is open
 
 	mu     sync.Mutex
-	places map[string]int // by key: four bytes for the bin on each axis
-	keys   []string
+	bins   []int32 // of each cell in turn, on each axis
 	counts []int64
+	// index has a power of two of entries, for linear probing. Each is 0, or the high
+	// half of a cell's hash above its number plus 1.
+	index   []uint64
+	hashes  []uint64 // of the rows at hand
+	touched uint64   // keeps the loads that warm the cache
 }
 
 // labelsMet numbers labels in the order of their arrival, which must never be shown.
@@ -35,7 +41,7 @@ type labelsMet struct {
 
 // NewTally returns an empty tally.
 func NewTally(d *Domain) *Tally {
-	t := &Tally{domain: d, met: make([]*labelsMet, len(d.axes)), places: map[string]int{}}
+	t := &Tally{domain: d, met: make([]*labelsMet, len(d.axes))}
 	for i, a := range d.axes {
 		if a.open {
 			t.met[i] = &labelsMet{bins: map[string]int{}}
@@ -89,34 +95,80 @@ func (t *Tally) AddRow(values ...string) (counted bool) {
 // Add counts rows, given their bins from [Tally.BinText] on each axis, and their
 // weights or nil. A row that weighs nothing occupies no cell.
 func (t *Tally) Add(bins [][]int32, weights []int64) {
-	key := make([]byte, 4*len(bins))
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for row := range bins[0] {
+	rows := len(bins[0])
+	for 2*(len(t.counts)+rows) > len(t.index) {
+		t.grow()
+	}
+	t.hashes = slices.Grow(t.hashes[:0], rows)[:rows]
+	clear(t.hashes)
+	for _, column := range bins {
+		for row, bin := range column[:rows] {
+			t.hashes[row] = mix(t.hashes[row] + uint64(bin))
+		}
+	}
+	// No branch hangs on these loads, so their cache misses overlap.
+	mask, touched := uint64(len(t.index)-1), uint64(0)
+	for _, hash := range t.hashes {
+		touched += t.index[hash>>32&mask]
+	}
+	t.touched = touched
+	for row, hash := range t.hashes {
 		weight := int64(1)
 		if weights != nil {
-			if weight = min(weights[row], maxTallied); weight <= 0 {
-				continue
-			}
+			weight = min(weights[row], maxTallied)
 		}
-		for axis, column := range bins {
-			binary.LittleEndian.PutUint32(key[4*axis:], uint32(column[row]))
+		if weight > 0 {
+			cell := t.cellOf(bins, row, hash>>32)
+			t.counts[cell] = min(t.counts[cell]+weight, maxTallied)
 		}
-		cell, ok := t.places[string(key)]
-		if !ok {
-			cell, t.keys, t.counts = len(t.keys), append(t.keys, string(key)), append(t.counts, 0)
-			t.places[t.keys[cell]] = cell
+	}
+}
+
+// cellOf returns the number of a row's cell, which may be new.
+func (t *Tally) cellOf(bins [][]int32, row int, hash uint64) int {
+	mask := uint64(len(t.index) - 1)
+	at := hash & mask
+	for ; t.index[at] != 0; at = (at + 1) & mask {
+		cell, same := int(uint32(t.index[at]))-1, t.index[at]>>32 == hash
+		for axis := 0; same && axis < len(bins); axis++ {
+			same = t.bin(cell, axis) == bins[axis][row]
 		}
-		t.counts[cell] = min(t.counts[cell]+weight, maxTallied)
+		if same {
+			return cell
+		}
+	}
+	for _, column := range bins {
+		t.bins = append(t.bins, column[row])
+	}
+	t.counts = append(t.counts, 0)
+	t.index[at] = hash<<32 | uint64(len(t.counts))
+	return len(t.counts) - 1
+}
+
+func (t *Tally) grow() {
+	old := t.index
+	t.index = large.Make[uint64](max(16, 2*len(old)))
+	room := len(t.index)/2 - len(t.counts)
+	t.bins, t.counts = slices.Grow(t.bins, room*len(t.met)), slices.Grow(t.counts, room)
+	mask := uint64(len(t.index) - 1)
+	for _, entry := range old {
+		if entry == 0 {
+			continue
+		}
+		at := entry >> 32 & mask
+		for t.index[at] != 0 {
+			at = (at + 1) & mask
+		}
+		t.index[at] = entry
 	}
 }
 
 // Counts returns those of the occupied cells, in an order that must never be shown.
 func (t *Tally) Counts() []int64 { return t.counts }
 
-func (t *Tally) bin(cell, axis int) int32 {
-	return int32(binary.LittleEndian.Uint32([]byte(t.keys[cell][4*axis:][:4])))
-}
+func (t *Tally) bin(cell, axis int) int32 { return t.bins[cell*len(t.met)+axis] }
 
 // AppendName appends bytes that tell a cell from all others, and depend on no other cell.
 func (t *Tally) AppendName(dst []byte, cell int) []byte {

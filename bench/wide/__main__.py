@@ -24,7 +24,7 @@ from wide.doors import DOORS, Input, Job, build
 
 KINDS, AXES, EPSILONS = ("sparse", "flat", "ramp"), (1, 2, 4), (0.001, 0.1, 1, 10)
 # Go on one thread takes every combination of those, up to 10^6 cells. All else takes these.
-SAMPLE = {(1, "sparse", 0.001), (2, "ramp", 0.1), (4, "flat", 10)}
+SAMPLE = {(1, "sparse", 10), (2, "ramp", 0.001), (4, "flat", 0.1)}
 # One method for each kind of interval. At 10^8 cells, only the first two are stored, or go through other doors.
 STORED = ("laplace", "auto", "auto for ranges", "boost2", "privelet")
 OUT_OF_LINE = 3
@@ -99,6 +99,7 @@ def steps(case: Case, folder: Path, queries: int) -> Iterator[tuple[str, str, st
         rows["by"] = by[: case.axes]
         yield "rows", "auto", "rows", rows, "none"
         yield "people", "auto", "rows", rows | {"user": "id", "max-rows": 3}, "none"
+        yield "unknown categories", "laplace", "rows", rows | {"by": ["id=*", *by[: case.axes - 1]]}, "none"
         for method in ("dpsense", "dpsense-s"):
             yield "people", method, "rows", rows | {"user": "id", "method": method}, "none"
         if command:

@@ -119,7 +119,7 @@ class Command(Door):
         commands: dict[str, list[object]] = {
             "release": ["release", counts, *spec, "-o", folder / "out.npy"],
             "series": ["stream", "run", counts, *spec, "-o", folder / "out.npy"],
-            "rows": ["release", *spec, "-o", folder / "out.npy"],
+            "rows": ["release", *spec, "-o", folder / "rows.parquet"],
             "marginals": ["marginals", *spec, "-o", folder / "tables.parquet"],
             "save": ["release", counts, *spec, "-o", path],
             "open": [*query, "all"],
