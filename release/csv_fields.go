@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"regexp"
 	"slices"
-	"strconv"
 )
 
 // A numberCache keeps the text of recent numbers, since most releases have few that differ.
@@ -42,26 +41,6 @@ func (c *numberCache) append(dst []byte, v float64) []byte {
 		slot.bits, slot.text[room-1] = key, byte(copy(slot.text[:], dst[start:]))
 	}
 	return dst
-}
-
-// appendNumber writes the shortest text that reads back as v, and nothing for NaN.
-func appendNumber(dst []byte, v float64) []byte {
-	switch size := math.Abs(v); {
-	case math.IsNaN(v):
-		return dst
-	case size < 1<<53 && v == float64(int64(v)):
-		return strconv.AppendInt(dst, int64(v), 10)
-	case size < 1e12 && size == math.RoundToEven(size*100)/100: // as the default method's counts are
-		if v < 0 {
-			dst = append(dst, '-')
-		}
-		hundredths := uint64(math.RoundToEven(size * 100))
-		dst = append(strconv.AppendUint(dst, hundredths/100, 10), '.', '0'+byte(hundredths/10%10), '0'+byte(hundredths%10))
-		return bytes.TrimSuffix(dst, []byte("0"))
-	case size < 1e-4:
-		return strconv.AppendFloat(dst, v, 'e', -1, 64)
-	}
-	return strconv.AppendFloat(dst, v, 'f', -1, 64)
 }
 
 func appendRecord(dst []byte, fields []string) []byte {

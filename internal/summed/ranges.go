@@ -50,7 +50,7 @@ func (a *Array) SumRanges(dst []float64, lo, hi []int) {
 	}
 	b := batch{table: a.table(), shape: a.shape}
 	for i := range batchSize {
-		b.corners[0][i].sign = 1
+		b.signs[0][i] = 1
 	}
 	for unit := 1 / a.scale(); len(dst) > 0; dst, lo, hi = dst[b.size:], lo[b.size*axes:], hi[b.size*axes:] {
 		b.size, b.lo, b.hi = min(len(dst), batchSize), lo, hi
@@ -73,35 +73,29 @@ type batch struct {
 	shape, lo, hi []int
 	size          int
 	units         [batchSize]int64
-	// corners[axis] has each range's corner over the axes before that one.
-	corners [maxBatchAxes][batchSize]corner
+	// at[axis] has each range's corner over the axes before that one, and signs[axis] its
+	// sign, which is 0 where it lies before the start of an axis.
+	at    [maxBatchAxes + 1][batchSize]int
+	signs [maxBatchAxes + 1][batchSize]int64
 }
 
-// A corner's sign is 0 where it lies before the start of an axis.
-type corner struct {
-	at   int
-	sign int64
-}
-
-// add adds all corners that continue b.corners[axis].
+// add adds all corners that continue those over the axes before this one.
 func (b *batch) add(axis int) {
-	axes, n, before := len(b.shape), b.shape[axis], b.corners[axis][:b.size]
+	axes, at, signs := len(b.shape), b.at[axis][:b.size], b.signs[axis][:b.size]
+	if axis == axes {
+		table, units := b.table, b.units[:len(at)]
+		for i, place := range at { // the shorter this loop, the more of its reads overlap
+			units[i] += signs[i] * table[place]
+		}
+		return
+	}
+	n, nextAt, nextSigns := b.shape[axis], b.at[axis+1][:len(at)], b.signs[axis+1][:len(at)]
 	for side, ends := range [][]int{b.hi[axis:], b.lo[axis:]} {
 		sign := int64(1 - 2*side)
-		if axis == axes-1 {
-			units, table := b.units[:len(before)], b.table
-			for i, c := range before {
-				end := ends[i*axes]
-				inside := int(uint(-end) >> 63)
-				units[i] += table[c.at*n+end-inside] * (c.sign * sign & -int64(inside))
-			}
-			continue
-		}
-		next := b.corners[axis+1][:len(before)]
-		for i, c := range before {
+		for i := range at {
 			end := ends[i*axes]
 			inside := int(uint(-end) >> 63)
-			next[i] = corner{c.at*n + end - inside, c.sign * sign & -int64(inside)}
+			nextAt[i], nextSigns[i] = at[i]*n+end-inside, signs[i]*sign&-int64(inside)
 		}
 		b.add(axis + 1)
 	}

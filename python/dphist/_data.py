@@ -114,16 +114,20 @@ def _column(values: Any, lent: list[object]) -> Column:
     if _is_pandas(values, "Series") or _is_pandas(values, "Index"):
         values = values.array
     if _is_pandas(values, "Categorical"):
-        column = _plain(values.codes, lent)
-        column.dictionary = ctypes.pointer(_plain(values.categories, lent))
-        column.entries = len(values.categories)
-        lent.append(column)
-        return column
+        return _coded(values.codes, values.categories, lent)
     if hasattr(values, "__arrow_array__") and getattr(values.dtype, "storage", None) == "pyarrow":
         values = values.__arrow_array__()
     if hasattr(values, "__arrow_c_stream__"):
         return Column(stream=_stream(values, lent))
+    if (repeated := _repeated_objects(values)) is not None:
+        return _coded(*repeated, lent)
     return _plain(values, lent)
+
+
+def _coded(codes: Any, entries: Any, lent: list[object]) -> Column:
+    column = _plain(codes, lent)
+    column.dictionary, column.entries = ctypes.pointer(_plain(entries, lent)), len(entries)
+    return column
 
 
 def _plain(values: Any, lent: list[object]) -> Column:
@@ -143,7 +147,7 @@ def _plain(values: Any, lent: list[object]) -> Column:
     elif kind == "m":
         form = "tD"  # which the library refuses, if it is read
     elif (form := _NUMBERS.get(f"{kind}{size}", "text")) == "text":
-        array = _texts(array.astype(str) if kind == "f" else array, lent)
+        array = _spelled(array.astype(str) if kind == "f" else array, lent)
     array = np.require(array, array.dtype.newbyteorder("="), ["C", "A"])
     column = Column(format=form.encode(), values=_lend(array, lent))
     if np.any(missing):
@@ -166,25 +170,29 @@ def _array(values: Any) -> tuple[npt.NDArray[Any], Any]:
     return np.asarray(values), False
 
 
-def _texts(array: npt.NDArray[Any], lent: list[object]) -> npt.NDArray[np.uintp]:
-    """Returns a pointer to each value as a C string. What a value becomes depends on no other."""
-    pandas = sys.modules.get("pandas")
-    if pandas is None or array.dtype != object or len(array) <= _TEXTS_A_PIECE:
-        return _spelled(array, lent)
+def _repeated_objects(values: Any) -> tuple[npt.NDArray[np.intp], npt.NDArray[np.object_]] | None:
+    """Returns each value's place among the distinct objects, and those, if they are few."""
+    pandas, kind = sys.modules.get("pandas"), getattr(getattr(values, "dtype", None), "kind", None)
+    if pandas is None or kind != "O":
+        return None
+    array, missing = _array(values)
+    if array.dtype != object or array.ndim != 1 or missing is not False or len(array) <= _TEXTS_A_PIECE:
+        return None
     # A column of labels mostly repeats a few objects, whose addresses are quicker to compare than their text.
     array = np.ascontiguousarray(array)
     addresses = np.ctypeslib.as_array(array.ctypes.data_as(ctypes.POINTER(ctypes.c_size_t)), array.shape)
     if len(np.unique(addresses[:_TEXTS_A_PIECE])) > _TEXTS_A_PIECE // 8:
-        return _spelled(array, lent)
+        return None
     codes, distinct = pandas.factorize(addresses)
     rows = np.empty(len(distinct), np.intp)
     for start in range(0, len(array), _TEXTS_A_PIECE):
         piece = codes[start : start + _TEXTS_A_PIECE]
         rows[piece] = np.arange(start, start + len(piece))
-    return _spelled(array[rows], lent)[np.asarray(codes, np.intp)]
+    return codes, array[rows]
 
 
 def _spelled(array: npt.NDArray[Any], lent: list[object]) -> npt.NDArray[np.uintp]:
+    """Returns a pointer to each value as a C string. What a value becomes depends on no other."""
     pointers = np.empty(len(array), np.intp)
     for start in range(0, len(array), _TEXTS_A_PIECE):
         values = array[start : start + _TEXTS_A_PIECE].tolist()

@@ -1,4 +1,5 @@
 import datetime
+import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -253,3 +254,15 @@ def test_a_stream_reads_a_column_as_rows(tmp_path):
 def test_an_empty_option_is_refused(key):
     with pytest.raises(dphist.UsageError, match="no value"):
         dphist.release(pd.DataFrame({"x": [1]}), by={"x": range(5)}, epsilon=1, **{key: ""})
+
+
+@pytest.mark.parametrize("options", [{}, {"where": "x != b"}, {"user": "x", "max_rows": 3}])
+def test_repeated_objects_are_read_as_distinct_ones(options):
+    few = np.array(["a", " B", "7", 7, 7.0, None, np.nan, "c\0", b"a"], object)
+    values = few[np.random.default_rng(1).integers(len(few), size=20_000)]
+    job = {"by": {"x": ["a", "b", "7", ...]}, "epsilon": 1e6, "method": "laplace"} | options
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", dphist.RowsWarning)
+        shortcut, plain = (dphist.release({"x": x}, **job) for x in (values, np.ma.masked_array(values, mask=False)))
+    assert shortcut.counts.tolist() == plain.counts.tolist() and shortcut.counts[2] > 0
+    assert shortcut.manifest["side_cells"] == plain.manifest["side_cells"]

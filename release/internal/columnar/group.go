@@ -7,6 +7,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/klauspost/compress/s2"
@@ -144,7 +145,10 @@ func (g *Group) indexed(dictionary []byte, entries int, indexes []int32, present
 	column.DictionaryPageOffset, column.Encoding = int64(len(g.pages)), []format.Encoding{format.Plain}
 	about := format.DictionaryPageHeader{NumValues: int32(entries), Encoding: format.Plain}
 	g.page(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(about)}, dictionary)
-	g.data(format.RLEDictionary, g.encoded(parquet.RLEDictionary.EncodeInt32(g.values, indexes)), present)
+	width := bits.Len(uint(entries - 1))
+	g.encoded((&rle.Encoding{BitWidth: width}).EncodeInt32(g.values, indexes))
+	g.values = slices.Insert(g.values, 0, byte(width))
+	g.data(format.RLEDictionary, g.values, present)
 }
 
 // data adds the column's page of encoded values.
