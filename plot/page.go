@@ -157,7 +157,13 @@ func (p *page) fill(c color.Color, r vg.Rectangle) {
 }
 
 func (p *page) stroke(c color.Color, width vg.Length, points ...vg.Point) {
-	p.StrokeLines(draw.LineStyle{Color: c, Width: width}, points)
+	style := draw.LineStyle{Color: c, Width: width}
+	// The rasteriser takes time in the square of a jagged path's length.
+	const piece = 32
+	for ; p.pixels != nil && len(points) > piece+2; points = points[piece:] {
+		p.StrokeLines(style, points[:piece+2])
+	}
+	p.StrokeLines(style, points)
 }
 
 // legend lists names along the top of a box, and returns what is left of it.

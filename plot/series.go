@@ -130,7 +130,8 @@ func (p *page) drawLines(series [][]slot, place placer) {
 		outline = make([]vg.Point, 2*n)
 		for i, s := range slots {
 			lower, upper := bounds(s)
-			outline[i], outline[2*n-1-i] = place(middle(i, n), upper), place(middle(i, n), lower)
+			// The upper curve is the more jagged, and is rasterised far faster from the right.
+			outline[n-1-i], outline[n+i] = place(middle(i, n), upper), place(middle(i, n), lower)
 		}
 		p.FillPolygon(c, outline)
 		return outline
