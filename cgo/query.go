@@ -60,7 +60,7 @@ func goSumRanges(h C.dphist_handle, lo, hi *C.int64_t, n C.size_t, counts, low, 
 			return job.Usagef("%d ranges are more than memory holds", n)
 		}
 		if lo == nil || hi == nil || counts == nil {
-			return errNull("the ranges or their counts")
+			return errNull("lo, hi or counts")
 		}
 		bins := n * C.size_t(len(r.Domain.Axes()))
 		answers := dphist.Answers{Count: optional[float64](counts, n), Low: optional[float64](low, n), High: optional[float64](high, n)}

@@ -36,8 +36,6 @@ static void release_and_query(void) {
     double sum, low, high;
     OK(dphist_sum_ranges(release, lo, hi, 1, &sum, &low, &high, 0));
     EXPECT(sum == 12 && low == answer.low && high == answer.high);
-    FAILS(dphist_sum_ranges(release, hi, lo, 1, &sum, NULL, NULL, 0), DPHIST_USAGE, "range 0");
-    FAILS(dphist_sum_ranges(release, lo, NULL, 1, &sum, NULL, NULL, 0), DPHIST_USAGE, "ranges");
     OK(dphist_free(release));
 }
 
@@ -81,6 +79,9 @@ static void test_handles(void) {
     OK(dphist_token(&token));
     FAILS(dphist_query(token, "axis0 = 0", 0, &answer), DPHIST_BAD_HANDLE, "takes a release");
     FAILS(dphist_query(release, "axis0 = 0", table, &answer), DPHIST_BAD_HANDLE, "takes a token");
+    const int64_t lo[] = {0, 1}, hi[] = {1, 2};
+    FAILS(dphist_sum_ranges(release, hi, lo, 1, sums, NULL, NULL, 0), DPHIST_USAGE, "range 0");
+    FAILS(dphist_sum_ranges(release, lo, NULL, 1, sums, NULL, NULL, 0), DPHIST_USAGE, "null pointer");
     FAILS(dphist_read(release, 4, 3, sums, NULL, NULL, NULL), DPHIST_USAGE, "6 cells");
     FAILS(dphist_read(release, SIZE_MAX, 2, sums, NULL, NULL, NULL), DPHIST_USAGE, "6 cells");
     OK(dphist_free(release));
