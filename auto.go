@@ -22,8 +22,8 @@ func init() {
 // that stop splitting where counts are small, and denoises them under a prior
 // learned from the noisy counts. It has nothing to tune.
 //
-// Its counts are in hundredths, and never negative. They are biased, so its intervals come from the
-// raw measurements, and are not centred on the counts.
+// Its counts are in hundredths, and never negative. They are biased, so its intervals
+// come from the raw measurements, and are not centred on the counts.
 type Auto struct{}
 
 // The proof that the measurements cost ε is beside [auto.Plan.Measure].

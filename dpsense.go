@@ -122,14 +122,10 @@ func weigh(dst, x []int64, people [][]int32, bound int64) {
 // weight w ≤ 1 and a count of 1 to each of at most d cells, and |α·w − 1| ≤ 1 as α ≤ 2,
 // so it moves by at most d·G·A.
 func (s *sensing) scores(ctx context.Context, x []int64, people [][]int32, weights []int64) ([]int64, error) {
-	scores, largest := make([]int64, len(s.penalties)), int64(1)
-	for _, set := range people {
-		largest = max(largest, int64(len(set)))
-	}
-	over := slices.Clone(people)
+	scores, over := make([]int64, len(s.penalties)), slices.Clone(people)
 	for b, bound := range s.bounds {
 		own := scores[b*s.factors:][:s.factors]
-		if b > 0 && s.bounds[b-1] >= largest { // no weight can rise any more
+		if b > 0 && len(over) == 0 { // no weight can rise any more
 			copy(own, scores[(b-1)*s.factors:])
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/summed"
 	"github.com/dphist/dphist/threads"
 )
@@ -34,17 +35,17 @@ func (r *Release) SumRanges(ctx context.Context, dst Answers, lo, hi []int) erro
 		grain = 512
 	}
 	return threads.For(ctx, n, grain, func(from, to int) {
-		if r.Threshold == 0 {
+		one := summed.NewRange(axes)
+		region := func(i int) domain.Region { return one.Set(lo[i*axes:], hi[i*axes:]) }
+		if r.Threshold > 0 {
+			for i := from; i < to; i++ {
+				dst.Count[i] = r.sumShown(region(i))
+			}
+		} else {
 			r.sums().counts.SumRanges(dst.Count[from:to], lo[from*axes:], hi[from*axes:])
 		}
-		for i, one := from, summed.NewRange(axes); i < to && (dst.Low != nil || r.Threshold > 0); i++ {
-			region := one.Set(lo[i*axes:], hi[i*axes:])
-			if r.Threshold > 0 {
-				dst.Count[i] = r.sumShown(region)
-			}
-			if dst.Low != nil {
-				dst.Low[i], dst.High[i] = r.interval(region, dst.Count[i])
-			}
+		for i := from; i < to && dst.Low != nil; i++ {
+			dst.Low[i], dst.High[i] = r.interval(region(i), dst.Count[i])
 		}
 	})
 }

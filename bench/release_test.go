@@ -2,7 +2,6 @@ package bench_test
 
 import (
 	"fmt"
-	"io"
 	"math/big"
 	"math/rand/v2"
 	"testing"
@@ -11,7 +10,6 @@ import (
 	"github.com/dphist/dphist/budget"
 	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/noise"
-	"github.com/dphist/dphist/release"
 )
 
 func benchmarkLaw(b *testing.B, newLaw func(scale *big.Rat) (*noise.Law, error)) {
@@ -93,17 +91,5 @@ func benchmarkMethod(b *testing.B, shapes [][]int, name string, workload dphist.
 				})
 			}
 		})
-	}
-}
-
-func BenchmarkWrite(b *testing.B) {
-	d, eps := must(domain.Grid(1024, 1024)), must(budget.ParseEpsilon("1"))
-	for _, name := range []string{"laplace", "boost2", "auto"} {
-		for _, format := range []release.Format{release.CSV, release.Parquet} {
-			b.Run(name+string(format), func(b *testing.B) {
-				r := must(dphist.Publish(b.Context(), countsOf(0, 1<<20), eps, must(dphist.ParseMethod(name, nil)), dphist.Over(d)))
-				loopPerElement(b, 1<<20, func() error { return format.Write(b.Context(), io.Discard, r) })
-			})
-		}
 	}
 }

@@ -35,7 +35,8 @@ var compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
 
 // attach writes the arrays, and lists them.
 func attach(ctx context.Context, w io.Writer, arrays map[string][]float64) (list []attachment, err error) {
-	plain, frames := make([][]byte, threads.Count(ctx)), make([][]byte, threads.Count(ctx))
+	frames := make([][]byte, threads.Count(ctx))
+	plain := make([][]byte, len(frames))
 	for _, name := range slices.Sorted(maps.Keys(arrays)) {
 		a := attachment{Name: name, Values: len(arrays[name])}
 		encoder, err := compressor()

@@ -80,29 +80,19 @@ func (e *parquetEncoder) encode(piece []stretch, rows int) {
 	for column := range e.alike {
 		e.labels(piece, rows, column)
 	}
-	first := piece[0]
-	counts := first.table.Counts[first.from:first.to]
-	if len(piece) > 1 {
-		e.counts = e.counts[:0]
-		for _, s := range piece {
-			e.counts = append(e.counts, s.table.Counts[s.from:s.to]...)
-		}
-		counts = e.counts
-	}
-	if e.group.Doubles(counts); e.header.Ranked {
-		return
-	}
-	e.low, e.high = sized(e.low, rows), sized(e.high, rows)
-	at := 0
+	e.counts, e.low, e.high = e.counts[:0], sized(e.low, rows), sized(e.high, rows)
 	for _, s := range piece {
-		end := at + s.to - s.from
-		s.intervals(e.low[at:end], e.high[at:end])
-		at = end
+		at := len(e.counts)
+		e.counts = append(e.counts, s.table.Counts[s.from:s.to]...)
+		s.intervals(e.low[at:len(e.counts)], e.high[at:len(e.counts)])
+	}
+	if e.group.Doubles(e.counts); e.header.Ranked {
+		return
 	}
 	e.group.Doubles(e.low)
 	e.group.Doubles(e.high)
-	if e.header.Bucket != nil {
-		e.group.Int32s(e.header.Bucket[first.from:first.to])
+	if only := piece[0]; e.header.Bucket != nil { // such a sheet has one table
+		e.group.Int32s(e.header.Bucket[only.from:only.to])
 	}
 }
 

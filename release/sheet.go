@@ -75,7 +75,7 @@ func (s sheet) write(ctx context.Context, rowsAPiece int, newEncoder func() enco
 		pieces = pieces[:0]
 		return err
 	}
-	all := labelColumns(s.header.Domain)
+	all, piecesARound := labelColumns(s.header.Domain), threads.Count(ctx)
 	for i := range s.tables {
 		t, err := s.table(ctx, i)
 		if err != nil {
@@ -83,7 +83,7 @@ func (s sheet) write(ctx context.Context, rowsAPiece int, newEncoder func() enco
 		}
 		columns := columnsAmong(all, t)
 		for from := 0; from < len(t.Counts); {
-			if room == 0 && len(pieces) == threads.Count(ctx) {
+			if room == 0 && len(pieces) == piecesARound {
 				if err := round(); err != nil {
 					return err
 				}

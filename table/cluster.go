@@ -91,10 +91,9 @@ func (s *Sampler) Sample(ctx context.Context, path string, part, groups int) ([]
 	for i := range r.shards {
 		shard := &r.shards[i]
 		for at := range shard.people {
-			if p := shard.person(at); p.seen > 0 {
-				group, _ := bits.Mul64(p.B, uint64(groups))
-				samples[group] = s.appendPerson(samples[group], p, k.kept(shard, p))
-			}
+			p := shard.person(at)
+			group, _ := bits.Mul64(p.B, uint64(groups))
+			samples[group] = s.appendPerson(samples[group], p, k.kept(shard, p))
 		}
 		shard.arena = nil
 	}

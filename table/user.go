@@ -59,8 +59,7 @@ func (t *textRows) numbers(dst []int64, use int) {
 func digits(word uint64, n uint32) (value, bad uint64) {
 	const ones = 0x0101010101010101
 	d := (word ^ '0'*ones) << ((64 - 8*n) & 63)
-	value = d * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff * (10000<<32 + 1) >> 32
-	return value, (d | (d + 6*ones)) & (0xf0 * ones)
+	return eightDigits(d), (d | (d + 6*ones)) & (0xf0 * ones)
 }
 
 // identify gives a ticket to each of w.rows, and drops those that have no user.

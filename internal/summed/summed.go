@@ -86,7 +86,7 @@ func (a *Array) Sum(region domain.Region) float64 {
 	if region.Cells() <= fewCells || a.scale() == 0 {
 		var sum float64
 		for _, box := range region {
-			EachRun(box, a.shape, 0, func(lo, hi int) { sum += floats.Sum(a.values[lo:hi]) })
+			eachRun(box, a.shape, 0, func(lo, hi int) { sum += floats.Sum(a.values[lo:hi]) })
 		}
 		return sum
 	}
@@ -96,7 +96,7 @@ func (a *Array) Sum(region domain.Region) float64 {
 			units += fromCorners(a.table(), a.shape, box, 0)
 			continue
 		}
-		EachRun(box, a.shape, 0, func(lo, hi int) {
+		eachRun(box, a.shape, 0, func(lo, hi int) {
 			for _, v := range a.values[lo:hi] {
 				units += toUnits(v, scale)
 			}
@@ -111,9 +111,9 @@ func (a *Array) earnsTable(cells int) bool {
 	return a.scanned.Load() > price || a.scanned.Add(int64(cells)) > price
 }
 
-// EachRun visits the flat indexes of a box's cells, a run at a time. at is 0, or the
+// eachRun visits the flat indexes of a box's cells, a run at a time. at is 0, or the
 // flat index over the axes that come before shape.
-func EachRun(box domain.Box, shape []int, at int, visit func(lo, hi int)) {
+func eachRun(box domain.Box, shape []int, at int, visit func(lo, hi int)) {
 	at *= shape[0]
 	for _, run := range box[0] {
 		if len(shape) == 1 {
@@ -121,7 +121,7 @@ func EachRun(box domain.Box, shape []int, at int, visit func(lo, hi int)) {
 			continue
 		}
 		for i := run.Lo; i < run.Hi; i++ {
-			EachRun(box[1:], shape[1:], at+i, visit)
+			eachRun(box[1:], shape[1:], at+i, visit)
 		}
 	}
 }

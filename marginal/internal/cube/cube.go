@@ -78,11 +78,11 @@ func Sum[T int64 | float64](x []T) (sum T) {
 
 // Lines calls visit for each line of x along an axis, with its sum. Its cells are
 // every step-th from first up to end.
-func Lines[T int64 | float64](x []T, shape []int, axis int, visit func(first, end, step int, sum T)) {
+func Lines(x []int64, shape []int, axis int, visit func(first, end, step int, sum int64)) {
 	step := grid.Size(shape[axis+1:])
 	for start, size := 0, shape[axis]*step; start < len(x); start += size {
 		for first := start; first < start+step; first++ {
-			var sum T
+			var sum int64
 			for i := first; i < start+size; i += step {
 				sum += x[i]
 			}
