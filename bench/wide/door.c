@@ -34,6 +34,10 @@ static int perform(const char *work, const char *job, const char *path) {
         dphist_free(last);
         return dphist_release_counts(job, counts, shape, axes, noisy, cells, 0, &last);
     }
+    if (!strcmp(work, "marginals")) {
+        dphist_free(last);
+        return dphist_marginals(job, NULL, 0, &last);
+    }
     if (!strcmp(work, "save")) return dphist_save(last, path, 0);
     if (!strcmp(work, "plot")) return dphist_plot(last, path, 0);
     const int64_t *hi = ends + ranges * axes;
@@ -43,10 +47,12 @@ static int perform(const char *work, const char *job, const char *path) {
 
     dphist_handle made;
     const dphist_data array = {.counts = counts, .shape = shape, .axes = axes};
-    int status = !strcmp(work, "series")      ? dphist_stream_run(job, &array, 0, &made)
-                 : !strcmp(work, "rows")      ? dphist_release(job, NULL, 0, &made)
-                 : !strcmp(work, "marginals") ? dphist_marginals(job, NULL, 0, &made)
-                                              : dphist_load(path, 0, &made);
+    int status = !strcmp(work, "series")   ? dphist_stream_run(job, &array, 0, &made)
+                 : !strcmp(work, "rows")   ? dphist_release(job, NULL, 0, &made)
+                 : !strcmp(work, "ask")    ? dphist_ask(last, job, 0, &made)
+                 : !strcmp(work, "sample") ? dphist_sample(last, (int64_t)cells, NULL, 0, &made)
+                                           : dphist_load(path, 0, &made);
+    if (!status && !strcmp(work, "sample")) status = dphist_save(made, path, 0);
     return status ? status : dphist_free(made);
 }
 

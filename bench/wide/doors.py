@@ -2,7 +2,8 @@
 
 The Go and C doors are programs. Their arguments are the .npy file of counts, that of the ranges' low and then high
 ends, the number of ranges, and the shape. Each line of their input is the work, a job and a path, with tabs between.
-For queries, the path's name is how many ranges to take. They answer with nanoseconds.
+For sums and intervals, the path's name is how many ranges to take; for ask, the job is a question. They answer with
+nanoseconds.
 """
 
 import json
@@ -34,6 +35,15 @@ class Input:
         np.save(self.folder / "counts.npy", self.counts)
         np.save(self.folder / "ends.npy", self.ends)
 
+    @property
+    def names(self) -> list[str]:
+        """The names that a release gives the axes of an array."""
+        return ["bin"] if self.counts.ndim == 1 else [f"axis{a}" for a in range(self.counts.ndim)]
+
+
+# Work that only the command has.
+COMMAND_ONLY = ("smooth", "evaluate", "inspect")
+
 
 def least_time(work: Callable[[], object]) -> int:
     """Repeats work for 30 ms, as the other doors do."""
@@ -52,7 +62,7 @@ class Door:
         self.data = data
 
     def time(self, work: str, job: Job, path: Path) -> int | None:
-        """Returns None for work that the door lacks. Saving, plotting and queries use the last release."""
+        """Returns None for work that the door lacks. Output and queries use the last release."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -67,7 +77,9 @@ class Program(Door):
         words = [str(word) for word in (*files, data.ends.shape[1], *data.counts.shape)]
         self.process = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
-    def time(self, work: str, job: Job, path: Path) -> int:
+    def time(self, work: str, job: Job, path: Path) -> int | None:
+        if work in COMMAND_ONLY:
+            return None
         assert self.process.stdin and self.process.stdout
         print(work, json.dumps(job), path, sep="\t", file=self.process.stdin, flush=True)
         return int(self.process.stdout.readline())
@@ -85,25 +97,30 @@ class C(Program):
 
 
 class Python(Door):
-    def time(self, work: str, job: Job, path: Path) -> int:
+    def time(self, work: str, job: Job, path: Path) -> int | None:
         options = {key.replace("-", "_"): value for key, value in job.items()}
         inputs, data = options.pop("inputs", None), self.data
 
         def release() -> None:
-            self.last = dphist.release(data.counts, **options)
+            self.last: Any = dphist.release(data.counts, **options)
+
+        def marginals() -> None:
+            self.last = dphist.marginals(inputs, **options)
 
         works: dict[str, Callable[[], object]] = {
             "release": release,
             "series": lambda: dphist.Stream.run(data.counts, **options),
             "rows": lambda: dphist.release(inputs, **options),
-            "marginals": lambda: dphist.marginals(inputs, **options),
+            "marginals": marginals,
+            "ask": lambda: self.last.table(job.get("table", []), **{key: job[key] for key in job if key != "table"}),
+            "sample": lambda: self.last.sample(data.counts.size, path=path),
             "save": lambda: self.last.save(path),
             "open": lambda: dphist.load(path),
             "plot": lambda: self.last.plot(path),
             "sums": lambda: self.last.range_counts(*data.ends[:, : int(path.name)]),
             "intervals": lambda: self.last.range_intervals(*data.ends[:, : int(path.name)]),
         }
-        return least_time(works[work])
+        return least_time(works[work]) if work in works else None
 
 
 class Command(Door):
@@ -113,14 +130,20 @@ class Command(Door):
         folder = self.data.folder
         (folder / "job.json").write_text(json.dumps(job))
         counts, stored, spec = folder / "counts.npy", folder / "out.parquet", ["--spec", folder / "job.json"]
-        query = ["query", stored, "--threads", job["threads"]]
+        if work == "ask":
+            flags = [f"--{key}={','.join(value) if isinstance(value, list) else value}" for key, value in job.items()]
+            words = ["query", stored, *flags, "--threads", self.threads, "-o", folder / "answers.csv"]
+            return least_time(lambda: run(ROOT / "build/dphist", *words))
+        self.threads: int = job["threads"]
+        query = ["query", stored, "--threads", self.threads]
         if work == "intervals":
             self.write_queries(folder / "queries.txt", int(path.name))
         commands: dict[str, list[object]] = {
             "release": ["release", counts, *spec, "-o", folder / "out.npy"],
             "series": ["stream", "run", counts, *spec, "-o", folder / "out.npy"],
             "rows": ["release", *spec, "-o", folder / "rows.parquet"],
-            "marginals": ["marginals", *spec, "-o", folder / "tables.parquet"],
+            "marginals": ["marginals", *spec, "-o", stored],
+            "sample": ["sample", stored, "-n", self.data.counts.size, "-o", path],
             "save": ["release", counts, *spec, "-o", path],
             "open": [*query, "all"],
             "plot": [*query, "--plot", path, "-o", folder / "out.npy"],
@@ -133,8 +156,7 @@ class Command(Door):
 
     def write_queries(self, path: Path, n: int) -> None:
         ends = self.data.ends[:, :n]
-        names = ["bin"] if ends.shape[2] == 1 else [f"axis{a}" for a in range(ends.shape[2])]
-        line = " and ".join(f"{name} >= %d and {name} < %d" for name in names)
+        line = " and ".join(f"{name} >= %d and {name} < %d" for name in self.data.names)
         np.savetxt(path, ends.transpose(1, 2, 0).reshape(ends.shape[1], -1), fmt=line)
 
 

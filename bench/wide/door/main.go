@@ -4,6 +4,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/dphist/dphist"
+	"github.com/dphist/dphist/internal/answer"
 	"github.com/dphist/dphist/internal/rows/npy"
 	"github.com/dphist/dphist/job"
 	"github.com/dphist/dphist/plot"
@@ -26,13 +28,13 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// A door has an array, its ranges, and the last release of it.
+// A door has an array, its ranges, and the last release.
 type door struct {
 	array   *npy.Array
 	noisy   []float64
 	lo, hi  []int
 	answers dphist.Answers
-	last    *dphist.Release
+	last    release.Result
 }
 
 func main() {
@@ -47,9 +49,12 @@ func main() {
 	n := ends.Shape[1]
 	d.answers = dphist.Answers{Count: make([]float64, n), Low: make([]float64, n), High: make([]float64, n)}
 
+	var j *job.Job
 	for requests := bufio.NewScanner(os.Stdin); requests.Scan(); {
 		fields := strings.Split(requests.Text(), "\t")
-		j := must(job.ParseJSON([]byte(fields[1])))
+		if fields[0] != "ask" { // a question keeps the threads of its release
+			j = must(job.ParseJSON([]byte(fields[1])))
+		}
 		least := time.Hour
 		for spent := time.Duration(0); spent < 30*time.Millisecond; {
 			start := time.Now()
@@ -70,16 +75,26 @@ func (d *door) do(ctx context.Context, work string, j *job.Job, spec, path strin
 		defer func() { j.Inputs = nil }()
 		_, err = j.Run(ctx, job.Series)
 	case "rows":
-		_, err = j.Release(ctx)
+		_, err = j.Run(ctx, job.Histogram)
 	case "marginals":
-		_, err = j.Marginals(ctx)
+		d.last, err = j.Marginals(ctx)
+	case "ask":
+		var question answer.Question
+		must(0, json.Unmarshal([]byte(spec), &question))
+		_, err = answer.Ask(ctx, d.last, question)
+	case "sample":
+		f := must(os.Create(path))
+		rows := must(release.NewSample(ctx, d.last, int64(len(d.noisy)), nil))
+		must(0, release.CSV.WriteSample(ctx, f, rows))
+		err = f.Close()
 	case "save":
 		err = release.Save(ctx, path, d.last)
 	case "open":
 		_, err = release.Open(ctx, path)
 	case "plot":
 		f := must(os.Create(path))
-		must(0, must(plot.FormatOf(path)).WriteTable(ctx, f, d.last.Cells(), plot.CaptionOf(d.last.Manifest)))
+		r := d.last.(*dphist.Release)
+		must(0, must(plot.FormatOf(path)).WriteTable(ctx, f, r.Cells(), plot.CaptionOf(r.Manifest)))
 		err = f.Close()
 	case "sums", "intervals":
 		n := must(strconv.Atoi(filepath.Base(path)))
@@ -87,7 +102,7 @@ func (d *door) do(ctx context.Context, work string, j *job.Job, spec, path strin
 		if work == "intervals" {
 			dst.Low, dst.High = d.answers.Low[:n], d.answers.High[:n]
 		}
-		err = d.last.SumRanges(ctx, dst, d.lo[:ends], d.hi[:ends])
+		err = d.last.(*dphist.Release).SumRanges(ctx, dst, d.lo[:ends], d.hi[:ends])
 	default:
 		err = fmt.Errorf("there is no work %q", work)
 	}
