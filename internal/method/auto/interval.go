@@ -1,11 +1,11 @@
 package auto
 
 import (
-	"context"
 	"math"
 	"slices"
 	"sync"
 
+	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/interval"
 )
 
@@ -13,10 +13,9 @@ import (
 // no prior, so they hold whatever the estimate's bias. It is safe for concurrent use.
 type intervals struct {
 	*measurements
-	confidence float64
 	reach      []float64 // by level, how far the noise of a final measurement may go
-	nodes      func() [][]node
-	walks      sync.Pool
+	deviations float64   // how far that of a sum may go
+	index      func() *sumIndex
 }
 
 // at returns the law of a cell's noise, with its half-widths at a level.
@@ -26,7 +25,7 @@ func (w law) at(confidence float64) interval.Noise {
 
 // newIntervals returns the intervals of measurements that have several levels.
 func newIntervals(m *measurements, confidence float64) *intervals {
-	iv := &intervals{measurements: m, confidence: confidence, nodes: sync.OnceValue(m.unbiased)}
+	iv := &intervals{measurements: m, deviations: interval.Deviations(confidence), index: sync.OnceValue(m.newIndex)}
 	// A cell's interval fails only if its own noise is too wide, or that of a stopped
 	// block above it is too low. Sharing the chance of a miss among these covers it whichever
 	// way the blocks fall.
@@ -35,6 +34,9 @@ func newIntervals(m *measurements, confidence float64) *intervals {
 		iv.reach = slices.Repeat([]float64{cells.at(confidence).OfSum(1)}, len(m.levels))
 		return iv
 	}
+	// No sum of independent Laplace draws needs more deviations than a single one.
+	// The variance is only estimated, so this aims at a fifth fewer misses.
+	iv.deviations = max(iv.deviations, -math.Log(0.8*miss)/math.Sqrt2)
 	for i, l := range m.levels {
 		tail := pick(i == len(m.levels)-1, 0.8*miss/2, 0.2*miss/float64(len(m.levels)-1))
 		// P(noise > r) = q^(r+1)/(1 + q), where q = exp(−budget).
@@ -62,73 +64,18 @@ func (iv *intervals) cell(cell int) (low, high float64) {
 	}
 }
 
-// A node is an unbiased estimate of a block, from it and all below it.
-type node struct {
-	count, variance float64
-	// Where the block split, gap is trust times its own count less its children's,
-	// and below is the variance of theirs.
-	gap, trust, below float64
-}
-
-// trustSpan is how far above the threshold, in noise scales, a block is fully
-// reconciled with its children.
-const trustSpan = 10
-
-// unbiased returns the nodes of the levels above the cells.
-//
-// Least squares would be biased near the threshold, where a block has children
-// only if its noise is positive. So the reconciliation fades in slowly from there,
-// and Stein's identity, E[noise·f] ≈ variance·E[f′], removes what bias is left.
-func (m *measurements) unbiased() [][]node {
-	t := &workers{ctx: context.Background()}
-	last := len(m.levels) - 1
-	all := make([][]node, last)
-	counts, variances := m.levels[last].noisy, make([]float64, len(m.levels[last].noisy))
-	for i, noise := 0, m.levels[last].variance(); i < len(variances); i++ {
-		variances[i] = noise
-	}
-	for i := last - 1; i >= 0; i-- {
-		l, children := m.levels[i], m.levels[i+1].inParent
-		counts, variances = gather(t, children, counts), gather(t, children, variances)
-		noise := l.variance()
-		all[i] = make([]node, len(counts))
-		for j, s := range l.state {
-			n := &all[i][j]
-			y := l.noisy[j]
-			switch s {
-			case stopped:
-				n.count, n.variance = l.meanBlurred(y)
-			case split:
-				n.trust, n.below = ramp((y-float64(l.threshold))*l.own, 0, trustSpan), variances[j]
-				n.gap = n.trust*(y-counts[j]) - pick(n.trust < 1, noise*l.own/trustSpan, 0)
-				gain := noise / (noise + n.below)
-				k := gain * n.trust
-				n.count, n.variance = y-gain*n.gap, (1-k)*(1-k)*noise+k*k*n.below
-			}
-			counts[j], variances[j] = n.count, n.variance
+// sum returns the interval of the sum over a region. A stopped block that the
+// region cuts counts in the high end and not in the low one.
+func (iv *intervals) sum(region domain.Region) (low, high float64) {
+	if region.Cells() == 1 {
+		cell := 0
+		for a, runs := range region[0] {
+			cell = cell*iv.shape[a] + runs[0].Lo
 		}
+		return iv.cell(cell)
 	}
-	return all
-}
-
-// meanBlurred returns the mean of the blurred count v of a block that stopped and
-// released u, and an unbiased estimate of that mean's variance.
-//
-// The released counts are biased: a block that stopped had its blur taken off, and
-// that blur was negative more often than not. But v is unbiased, and so is its
-// mean given what was released.
-func (l *level) meanBlurred(u float64) (mean, meanVariance float64) {
-	q, noise := exp(-l.own), variance(l.own)
-	// Past any point, a tail of the blur is geometric.
-	excess := pick(l.own < 1e-3, 1/l.own-0.5, q/(1-q))
-	spread := excess * (1 + excess)
-	room := float64(l.threshold) - u // the blur was less than this
-	if room <= 0 {
-		return u + room - 1 - excess, max(noise-spread, variance(l.rest))
-	}
-	blurred := 1 - variance(l.rest)/noise
-	tail, beyond := blurred*exp(-l.own*room)/(1+q), room+excess
-	shift := -tail * beyond / (1 - tail)
-	square := (blurred*noise - tail*(beyond*beyond+spread)) / (1 - tail)
-	return u + shift, max(noise-(square-shift*shift), variance(l.rest))
+	index := iv.index()
+	cells, b := index.cells.Sum(region), index.bounds(region)
+	width := func(b bound) float64 { return iv.deviations*math.Sqrt(max(b.variance, 0)) + 0.5 }
+	return cells + b.low.shift - width(b.low), cells + b.high.shift + width(b.high)
 }

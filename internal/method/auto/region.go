@@ -4,131 +4,221 @@ import (
 	"math"
 
 	"github.com/dphist/dphist/domain"
-	"github.com/dphist/dphist/internal/interval"
+	"github.com/dphist/dphist/internal/grid"
 )
 
-// A bound estimates a sum over part of some blocks, with its variance, and its
-// covariance with the estimate of those blocks in full.
-type bound struct{ count, variance, covariance float64 }
+// A bound estimates a sum over part of some blocks, as a shift from the sum of the noisy cells
+// there. It has a variance, and a covariance with the estimate of those blocks in full.
+type bound struct{ shift, variance, covariance float64 }
 
-// bounds is a low and a high bound.
-type bounds [2]bound
-
-// addWhole adds blocks that count in full in both bounds.
-func (b *bounds) addWhole(count, variance float64) {
-	for i := range b {
-		b[i].add(count, variance, variance)
-	}
+func (b *bound) add(other bound) {
+	b.shift += other.shift
+	b.variance += other.variance
+	b.covariance += other.covariance
 }
 
-func (b *bound) add(count, variance, covariance float64) {
-	b.count += count
-	b.variance += variance
-	b.covariance += covariance
+// bounds is a bound that leaves out the stopped blocks that a region cuts, and one that counts them.
+type bounds struct{ low, high bound }
+
+// addWhole adds the blocks between some corners of a table of [sumIndex.whole].
+func (b *bounds) addWhole(table []float64, last int, corners []corner) {
+	var shift, variance float64
+	for _, c := range corners {
+		t := (*[wholeWidth]float64)(table[wholeWidth*(last-c.back):])
+		shift += c.sign * t[0]
+		variance += c.sign * t[1]
+	}
+	b.low.add(bound{shift, variance, variance})
+	b.high.add(bound{shift, variance, variance})
 }
 
-// sum returns the interval of the sum over a region. A stopped block that the
-// region cuts counts in the high end and not in the low one. It visits only the
-// blocks on the region's border, and their children.
-func (iv *intervals) sum(region domain.Region) (low, high float64) {
-	if region.Cells() == 1 {
-		cell := 0
-		for a, runs := range region[0] {
-			cell = cell*iv.shape[a] + runs[0].Lo
-		}
-		return iv.cell(cell)
+// addCut adds a fraction of each block between some corners of [sumIndex.cut]. That is
+// [node.correct] for all of them at once: cells are independent and alike, so the
+// variance and the covariance of those inside are that fraction of the variance of all.
+func (b *bounds) addCut(table []float64, last int, corners []corner, fraction float64) {
+	var stoppedCount, stoppedVariance, gain, below, shrink, carry float64
+	for _, c := range corners {
+		t := (*[cutWidth]float64)(table[cutWidth*(last-c.back):])
+		stoppedCount += c.sign * t[0]
+		stoppedVariance += c.sign * t[1]
+		gain += c.sign * t[2]
+		below += c.sign * t[3]
+		shrink += c.sign * t[4]
+		carry += c.sign * t[5]
 	}
-	w, _ := iv.walks.Get().(*walk)
-	if w == nil {
-		w = iv.newWalk()
-	}
-	defer iv.walks.Put(w)
-	w.region, w.parts = region, w.parts[:0]
+	part := bound{fraction * gain, fraction * (below - fraction*shrink), fraction * carry}
+	b.low.add(part)
+	b.high.add(bound{part.shift + stoppedCount, part.variance + stoppedVariance, part.covariance + stoppedVariance})
+}
+
+// bounds returns those of the sum over a region.
+func (x *sumIndex) bounds(region domain.Region) bounds {
+	w := x.walks.Get().(*walk)
+	defer x.walks.Put(w)
+	top := &w.slabs[0]
+	w.region, top.parts, top.blocks[0].sum = region, top.parts[:0], bounds{}
 	for box := range region {
-		w.parts = append(w.parts, part{box, 1})
+		top.parts = append(top.parts, part{box, 1})
 	}
-	var sum bounds
-	w.within(&sum, 0, 0, 0, 1, 0)
-	deviations := math.Sqrt2 * interval.Deviations(iv.confidence)
-	if iv.levels[0].sigma == 0 {
-		// No sum of independent Laplace draws needs more deviations than a single one.
-		// The variance is only estimated, so this aims at a fifth fewer misses.
-		deviations = max(deviations, -math.Log(0.8*(1-iv.confidence)))
-	}
-	width := func(b bound) float64 { return deviations*math.Sqrt(max(b.variance, 0)/2) + 0.5 }
-	return sum[0].count - width(sum[0]), sum[1].count + width(sum[1])
+	w.divide(0, 0, 1, top.parts, lastCorner)
+	return top.blocks[0].sum
 }
 
-// A walk goes down the levels along a region's border.
+// A walk goes down the levels along a region's border. It divides a level into slabs: boxes
+// of blocks that the region covers alike. A range makes at most three on each axis.
+//
+// Running sums give a slab that is wholly inside, and any slab of the lowest level. A cut slab
+// of a higher level is divided again, on the level below, for all of its blocks at once.
 type walk struct {
-	*intervals
-	unbiased [][]node
-	noise    []float64 // the variance of each level's measurements
-	region   domain.Region
-	// extents[depth] has the cells of the block whose children of that level are being added.
-	extents [][]domain.Run
-	parts   []part // a stack
+	*sumIndex
+	region domain.Region
+	slabs  []slab // the one at hand on each level, after one that is the whole table
 }
 
-// A part is a box that reaches the block at hand, with how much of it the box covers
-// on the axes so far.
+type slab struct {
+	sides  []side     // one for each axis
+	parts  []part     // the boxes that reach it, once it is to be divided
+	blocks []cutBlock // the same, in row-major order
+}
+
+// A side is a slab's run of blocks on one axis. Its parts and corners take in the axes up to that one.
+type side struct {
+	domain.Run
+	parts   []part
+	corners []corner
+}
+
+// A part is a box that reaches a slab, with how many cells of the slab's first block it covers.
 type part struct{ box, cells int }
 
-func (iv *intervals) newWalk() *walk {
-	w := &walk{intervals: iv, unbiased: iv.nodes()}
-	for _, l := range iv.levels {
-		w.noise, w.extents = append(w.noise, l.variance()), append(w.extents, make([]domain.Run, len(iv.shape)))
+// A corner is an entry of running sums, so far back from a parent's last child. A slab's corners
+// are the same in each of its parents, because it is all of them along any axis that has several.
+type corner struct {
+	back int
+	sign float64
+}
+
+var lastCorner = []corner{{0, 1}}
+
+// A cutBlock is a block above the lowest level, with the bounds of its children so far.
+type cutBlock struct {
+	index, lastChild int // in their levels
+	parent           int // among the blocks of the slab above
+	sum              bounds
+}
+
+func (x *sumIndex) newWalk() *walk {
+	w := &walk{sumIndex: x, slabs: make([]slab, len(x.levels))}
+	for i := range w.slabs {
+		w.slabs[i].sides = make([]side, len(x.shape))
 	}
-	for a, n := range iv.shape {
-		w.extents[0][a].Hi = n
+	for a := range x.shape {
+		w.slabs[0].sides[a].Hi = 1
 	}
+	w.slabs[0].blocks = []cutBlock{{lastChild: grid.Size(x.levels[0].shape) - 1}}
 	return w
 }
 
-// within adds to sum the blocks of a level that lie in its extent. The axes before a
-// have settled the start of a block's index, a factor of its size, and the parts from
-// first on.
-func (w *walk) within(sum *bounds, depth, a, index, size, first int) {
-	l, extent, top := w.levels[depth], w.extents[depth], len(w.parts)
-	if depth == len(w.levels)-1 {
-		for _, p := range w.parts[first:] {
-			count, cells := sumWithin(l.noisy, w.shape, w.region[p.box], extent, 0)
-			sum.addWhole(count, float64(cells)*w.noise[depth])
-		}
-		return
-	}
-	blocks, end, innermost := l.blocks, extent[a].Hi, a == len(extent)-1
-	index *= l.shape[a]
-	for i := blocks.Holding(a, extent[a].Lo); blocks.Start(a, i) < end; {
-		block := domain.Run{Lo: blocks.Start(a, i), Hi: blocks.Start(a, i+1)}
-		edge, inside, cells := end, 0, size*(block.Hi-block.Lo)
-		for _, p := range w.parts[first:top] {
+// divide adds to each block of the slab above the bounds of its children, which are on this level.
+// The axes before a have settled the parts, the corners, and a factor of a child's size.
+func (w *walk) divide(depth, a, size int, parts []part, corners []corner) {
+	l, parents, s := w.levels[depth], w.slabs[depth].sides[a].Run, &w.slabs[depth+1].sides[a]
+	first, end := l.inParent.Start(a, parents.Lo), l.inParent.Start(a, parents.Hi)
+	limit := l.blocks.Start(a, end)
+	for s.Lo = first; s.Lo < end; s.Lo = s.Hi {
+		block := domain.Run{Lo: l.blocks.Start(a, s.Lo), Hi: l.blocks.Start(a, s.Lo+1)}
+		edge, inside := limit, 0
+		s.parts = s.parts[:0]
+		for _, p := range parts {
 			covered, changes := overlap(w.region[p.box][a], block)
 			edge = min(edge, changes)
 			if covered > 0 {
-				w.parts, inside = append(w.parts, part{p.box, p.cells * covered}), inside+p.cells*covered
+				s.parts, inside = append(s.parts, part{p.box, p.cells * covered}), inside+p.cells*covered
 			}
 		}
-		next := i + 1
-		if edge > block.Hi && (inside == 0 || innermost && inside == cells) {
-			next = max(next, blocks.Holding(a, edge)) // the blocks up to the edge are all outside, or all inside
-		}
-		w.extents[depth+1][a] = block
 		switch {
-		case inside == 0:
-		case !innermost:
-			w.within(sum, depth, a+1, index+i, cells, top)
-		case inside < cells:
-			w.addCut(sum, depth, index+i, top)
+		case edge == limit:
+			s.Hi = end
+		case edge <= block.Hi:
+			s.Hi = s.Lo + 1
 		default:
-			var count, variance float64
-			for _, n := range w.unbiased[depth][index+i : index+next] {
-				count, variance = count+n.count, variance+n.variance
-			}
-			sum.addWhole(count, variance)
+			s.Hi = l.blocks.Holding(a, edge)
 		}
-		i, w.parts = next, w.parts[:top]
+		if inside == 0 {
+			continue
+		}
+		s.corners = s.corners[:0]
+		for _, c := range corners {
+			back := c.back*l.shape[a] + end
+			s.corners = append(s.corners, corner{back - s.Hi, c.sign})
+			if s.Lo > first {
+				s.corners = append(s.corners, corner{back - s.Lo, -c.sign})
+			}
+		}
+		if cells := size * (block.Hi - block.Lo); a < len(w.shape)-1 {
+			w.divide(depth, a+1, cells, s.parts, s.corners)
+		} else {
+			w.add(depth, inside, cells, s)
+		}
 	}
+}
+
+// add adds the slab at hand to its parents. Its first block has so many of its cells inside the region.
+func (w *walk) add(depth, inside, cells int, innermost *side) {
+	parents := w.slabs[depth].blocks
+	switch {
+	case inside == cells:
+		for i := range parents {
+			parents[i].sum.addWhole(w.whole[depth], parents[i].lastChild, innermost.corners)
+		}
+	case depth == len(w.nodes):
+		fraction := float64(inside) / float64(cells)
+		for i := range parents {
+			parents[i].sum.addCut(w.cut, parents[i].lastChild, innermost.corners, fraction)
+		}
+	default:
+		w.descend(depth, innermost.parts)
+	}
+}
+
+// descend adds a cut slab to its parents, by way of its children.
+func (w *walk) descend(depth int, parts []part) {
+	s, parents := &w.slabs[depth+1], w.slabs[depth].blocks
+	s.blocks, s.parts = s.blocks[:0], s.parts[:0]
+	if w.list(depth, 0, 0, 0, 0) {
+		for _, p := range parts {
+			s.parts = append(s.parts, part{p.box, 1})
+		}
+		w.divide(depth+1, 0, 1, s.parts, lastCorner)
+	}
+	for i := range s.blocks {
+		b := &s.blocks[i]
+		n, sum := &w.nodes[depth][b.index], &parents[b.parent].sum
+		sum.low.add(n.correct(b.sum.low))
+		sum.high.add(n.correct(b.sum.high))
+		sum.high.add(bound{n.stoppedCount, n.stoppedVariance, n.stoppedVariance})
+	}
+}
+
+// list appends the blocks of the slab at hand, and reports whether any of them split. The
+// axes before a have settled the start of each number of a [cutBlock].
+func (w *walk) list(depth, a, index, lastChild, parent int) (anySplit bool) {
+	l, below, s := w.levels[depth], w.levels[depth+1], &w.slabs[depth+1]
+	blocks, parents := s.sides[a].Run, w.slabs[depth].sides[a].Run
+	index, lastChild, parent = index*l.shape[a], lastChild*below.shape[a]-1, parent*(parents.Hi-parents.Lo)-parents.Lo
+	for i, p := blocks.Lo, parents.Lo; i < blocks.Hi; i++ {
+		if i == l.inParent.Start(a, p+1) {
+			p++
+		}
+		b := cutBlock{index: index + i, lastChild: lastChild + below.inParent.Start(a, i+1), parent: parent + p}
+		if a < len(w.shape)-1 {
+			anySplit = w.list(depth, a+1, b.index, b.lastChild, b.parent) || anySplit
+			continue
+		}
+		s.blocks = append(s.blocks, b)
+		anySplit = anySplit || l.state[b.index] == split
+	}
+	return anySplit
 }
 
 // overlap returns how many bins of span the runs cover, and the first place after
@@ -149,48 +239,4 @@ func overlap(runs []domain.Run, span domain.Run) (covered, changes int) {
 		}
 	}
 	return covered, changes
-}
-
-// sumWithin adds up the cells of a box that lie in extent.
-func sumWithin(values []float64, shape []int, box domain.Box, extent []domain.Run, at int) (sum float64, cells int) {
-	at *= shape[0]
-	for _, run := range box[0] {
-		lo, hi := max(run.Lo, extent[0].Lo), min(run.Hi, extent[0].Hi)
-		for i := lo; i < hi && len(shape) > 1; i++ {
-			slab, n := sumWithin(values, shape[1:], box[1:], extent[1:], at+i)
-			sum, cells = sum+slab, cells+n
-		}
-		if lo < hi && len(shape) == 1 {
-			for _, v := range values[at+lo : at+hi] {
-				sum += v
-			}
-			cells += hi - lo
-		}
-	}
-	return sum, cells
-}
-
-// addCut adds the share of one block that the parts from first on cover.
-func (w *walk) addCut(sum *bounds, depth, index, first int) {
-	l, n := w.levels[depth], &w.unbiased[depth][index]
-	if l.state[index] == stopped {
-		// Given that it stopped, a block near the threshold is likely to have read low.
-		u := l.noisy[index]
-		sum[1].add(u+exp(-max(float64(l.threshold)-u, 0)*l.own)/l.own, n.variance, n.variance)
-		return
-	}
-	for i := range w.parts[first:] {
-		w.parts[first+i].cells = 1
-	}
-	var children bounds
-	w.within(&children, depth+1, 0, 0, 1, first)
-	noise := w.noise[depth]
-	both := noise + n.below
-	inverse := 1 / both
-	for i := range children {
-		b := &children[i]
-		gain := b.covariance * inverse
-		h, k := gain*n.trust, noise*inverse*n.trust
-		sum[i].add(b.count+gain*n.gap, b.variance-2*h*b.covariance+h*h*both, k*b.covariance+h*(noise-k*both))
-	}
 }
