@@ -121,9 +121,12 @@ func (n *Noise) AddBig(r *Run, x []*big.Int) error {
 	return nil
 }
 
-// AddNamed is like [Noise.Add], but each element's noise goes by a name of its own and
-// not by its place. name appends that of element i, from any goroutine.
+// AddNamed is like [Noise.Add], but under a seed each element's noise goes by a name of its
+// own and not by its place. name appends that of element i, from any goroutine.
 func (n *Noise) AddNamed(ctx context.Context, r *Run, dst, x []int64, name func(dst []byte, i int) []byte) error {
+	if !r.Insecure() { // fresh draws are independent and alike, whichever element has which
+		return n.Add(ctx, r, dst, x)
+	}
 	src, err := r.use(n.permit)
 	if err != nil {
 		return err

@@ -3,6 +3,8 @@ package value
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/dphist/dphist/internal/large"
 )
 
 // A textTable maps text to numbers, by open addressing. Labels are mostly a few
@@ -13,14 +15,15 @@ type textTable struct {
 }
 
 type textSlot struct {
-	key string // empty in a free slot
-	id  int
+	key    string // empty in a free slot
+	digest uint64 // of the key, whose own bytes may be far away in memory
+	id     int
 }
 
 // get returns the number stored for key, or the code UnknownLabel.
 func (t *textTable) get(key []byte) int {
 	if t.count > 0 {
-		if s := t.slot(key); s.key != "" {
+		if s := t.slot(key, digestText(key)); s.key != "" {
 			return s.id
 		}
 	}
@@ -28,11 +31,29 @@ func (t *textTable) get(key []byte) int {
 }
 
 // slot returns the slot that holds key, or the free one where it belongs.
-func (t *textTable) slot(key []byte) *textSlot {
-	for i := hashText(key); ; i++ {
-		if s := &t.slots[i&uint64(len(t.slots)-1)]; s.key == "" || s.key == string(key) {
+func (t *textTable) slot(key []byte, digest uint64) *textSlot {
+	for i := mix(digest); ; i++ {
+		s := &t.slots[i&uint64(len(t.slots)-1)]
+		if s.key == "" || s.digest == digest && len(s.key) == len(key) && (len(key) <= 8 || s.key == string(key)) {
 			return s
 		}
+	}
+}
+
+// grow doubles the slots.
+func (t *textTable) grow() {
+	old := t.slots
+	t.slots = large.Make[textSlot](max(32, 2*len(old)))
+	mask := uint64(len(t.slots) - 1)
+	for _, s := range old {
+		if s.key == "" {
+			continue
+		}
+		at := mix(s.digest) & mask
+		for t.slots[at].key != "" {
+			at = (at + 1) & mask
+		}
+		t.slots[at] = s
 	}
 }
 
@@ -42,16 +63,11 @@ func (t *textTable) put(key string, id int) {
 		return
 	}
 	if 2*t.count >= len(t.slots) {
-		old := t.slots
-		t.slots = make([]textSlot, max(32, 2*len(old)))
-		for _, s := range old {
-			if s.key != "" {
-				*t.slot([]byte(s.key)) = s
-			}
-		}
+		t.grow()
 	}
-	if s := t.slot([]byte(key)); s.key == "" {
-		*s = textSlot{key, id}
+	digest := digestText([]byte(key))
+	if s := t.slot([]byte(key), digest); s.key == "" {
+		*s = textSlot{key, digest, id}
 		t.count++
 	} else if s.id != id {
 		s.id = int(AmbiguousLabel)
@@ -63,7 +79,8 @@ func mix(x uint64) uint64 {
 	return hi ^ lo
 }
 
-func hashText(key []byte) uint64 {
+// digestText returns a word that tells a key of up to 8 bytes from all others of its length.
+func digestText(key []byte) uint64 {
 	h := uint64(len(key)) << 56
 	for ; len(key) > 8; key = key[8:] {
 		h = mix(h ^ binary.LittleEndian.Uint64(key))
@@ -74,5 +91,5 @@ func hashText(key []byte) uint64 {
 	case n > 0:
 		h ^= uint64(key[0]) | uint64(key[n/2])<<8 | uint64(key[n-1])<<16
 	}
-	return mix(h)
+	return h
 }
