@@ -65,6 +65,22 @@ func Hundredths(x []float64, dropped *float64) {
 	generic.Hundredths(x[n:], dropped)
 }
 
+// AddNormal is [generic.AddNormal].
+func AddNormal(c *NormalCells, n int, p *NormalPart) {
+	_ = c.Size[:n]
+	if n%8 == 0 {
+		switch active {
+		case AVX512:
+			addNormalAVX512((*[1792]float64)(unsafe.Pointer(c)), n, (*[5]float64)(unsafe.Pointer(p)))
+			return
+		case AVX2:
+			addNormalAVX2((*[1792]float64)(unsafe.Pointer(c)), n, (*[5]float64)(unsafe.Pointer(p)))
+			return
+		}
+	}
+	generic.AddNormal(c, n, p)
+}
+
 // ScanClasses is [generic.ScanClasses].
 func ScanClasses(separators, ends, quotes, blanks []uint64, text []byte, delimiter, end byte) {
 	checkScanClasses(min(len(separators), len(ends), len(quotes), len(blanks)), len(text))
@@ -820,6 +836,12 @@ func addNoiseFloatAVX2(dst []float64, x []int64, z []int32)
 
 //go:noescape
 func addNoiseFloatAVX512(dst []float64, x []int64, z []int32)
+
+//go:noescape
+func addNormalAVX2(c *[1792]float64, n int, p *[5]float64)
+
+//go:noescape
+func addNormalAVX512(c *[1792]float64, n int, p *[5]float64)
 
 //go:noescape
 func addOuterAVX2(dst []float64, a []float64, b []float64)

@@ -29,6 +29,12 @@ TEXT ·addNoiseFloatAVX2(SB), NOSPLIT, $0
 TEXT ·addNoiseFloatAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·addNoiseFloatAVX512(SB)
 
+TEXT ·addNormalAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·addNormalAVX2(SB)
+
+TEXT ·addNormalAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·addNormalAVX512(SB)
+
 TEXT ·addOuterAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·addOuterAVX2(SB)
 

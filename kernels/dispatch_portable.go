@@ -26,6 +26,12 @@ func Hundredths(x []float64, dropped *float64) {
 	generic.Hundredths(x, dropped)
 }
 
+// AddNormal is [generic.AddNormal].
+func AddNormal(c *NormalCells, n int, p *NormalPart) {
+	_ = c.Size[:n]
+	generic.AddNormal(c, n, p)
+}
+
 // ScanClasses is [generic.ScanClasses].
 func ScanClasses(separators, ends, quotes, blanks []uint64, text []byte, delimiter, end byte) {
 	checkScanClasses(min(len(separators), len(ends), len(quotes), len(blanks)), len(text))

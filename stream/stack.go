@@ -44,6 +44,9 @@ func (s *stack) add(o output) {
 		return
 	}
 	for name, array := range o.Arrays {
+		if s.steps == 1 { // room for as many steps as the counts have room for
+			s.Arrays[name] = make([]float64, 0, cap(s.Counts)/len(s.Counts)*len(array))
+		}
 		s.Arrays[name] = append(s.Arrays[name], array...)
 	}
 }

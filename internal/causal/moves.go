@@ -3,7 +3,9 @@ package causal
 import (
 	"context"
 	"math"
+	"slices"
 
+	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/threads"
 	"gonum.org/v1/gonum/floats"
 )
@@ -34,62 +36,125 @@ const (
 	busyEvidence = 2    // the log-likelihood that fitting the weights gains by chance
 )
 
-// moveVariances returns the variance of each kind of move, for a cell of this size. The first
-// ones grow with the size, as an epidemic does, and the others cover any distance.
-func (f *Filter) moveVariances(mean, jump float64) byKind {
-	size := max(mean, 0) + 1
-	square := size * size
-	return byKind{0, size + 0.01*square, size + 0.16*square, square + f.variance, square + 16*f.variance, jump}
+// parts returns each kind of move, seen through each part of the noise. The variances of the
+// first kinds grow with a cell's size, as an epidemic does, and the others cover any distance.
+func (f *Filter) parts(jump float64) (parts [kinds][]kernels.NormalPart) {
+	moves := [kinds]kernels.NormalPart{
+		{},
+		{Linear: 1, Quadratic: 0.01},
+		{Linear: 1, Quadratic: 0.16},
+		{Quadratic: 1, Fixed: f.variance},
+		{Quadratic: 1, Fixed: 16 * f.variance},
+		{Fixed: jump},
+	}
+	for k, move := range moves {
+		for _, noise := range f.noise {
+			move.Weight, move.Noise = noise.weight, noise.variance
+			parts[k] = append(parts[k], move)
+		}
+	}
+	return parts
 }
 
 // update turns the expected counts into those that the step's noisy counts leave likely.
 func (f *Filter) update(ctx context.Context, s *State, step int, noisy []float64) error {
 	jump := 256 * f.variance
 	for i, count := range noisy {
-		jump = max(jump, (count-s.Mean[i])*(count-s.Mean[i]))
-	}
-	weights := s.Habits.learn(f.likelihoods(s, noisy, jump), step)
-	return threads.For(ctx, len(noisy), 4096, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			s.Mean[i], s.Variance[i] = f.posterior(s.Mean[i], s.Variance[i], noisy[i], jump, &weights)
+		if square := (count - s.Mean[i]) * (count - s.Mean[i]); square > jump {
+			jump = square
 		}
-	})
+	}
+	parts := f.parts(jump)
+	weights := s.Habits.learn(likelihoods(s, noisy, &parts), step)
+	var mixture []kernels.NormalPart
+	for k, weight := range weights {
+		if weight < 1e-4 && k < kinds-1 { // a jump explains any surprise, so the total is never 0
+			continue
+		}
+		for _, part := range parts[k] {
+			part.Weight *= weight
+			mixture = append(mixture, part)
+		}
+	}
+	return threads.For(ctx, len(noisy), 4096, func(lo, hi int) { posterior(s, noisy, lo, hi, mixture) })
 }
 
-// likelihoods returns those of each kind of move, for cells spread over the domain.
-func (f *Filter) likelihoods(s *State, noisy []float64, jump float64) []byKind {
-	sample := make([]byKind, min(len(noisy), sampleCells))
-	for j := range sample {
-		i := j
-		if len(sample) < len(noisy) { // by the golden ratio, which keeps step with no axis
-			_, place := math.Modf(float64(j) * math.Phi)
-			i = int(place * float64(len(noisy)))
-		}
-		for k, move := range f.moveVariances(s.Mean[i], jump) {
-			for _, part := range f.noise {
-				sample[j][k] += part.weight * density(noisy[i]-s.Mean[i], 1/(s.Variance[i]+move+part.variance))
+// A block is some cells, in the form that the kernel takes.
+type block struct {
+	kernels.NormalCells
+	n int
+}
+
+// set puts cell i in place j.
+func (b *block) set(j int, s *State, noisy []float64, i int) {
+	b.Size[j], b.Variance[j], b.Surprise[j] = max(s.Mean[i], 0)+1, s.Variance[i], noisy[i]-s.Mean[i]
+}
+
+// weigh works out the sums over these parts.
+func (b *block) weigh(parts []kernels.NormalPart) {
+	padded := (b.n + 7) &^ 7
+	for _, sums := range [...][]float64{b.Total[:], b.Gain[:], b.SquaredGain[:], b.Spread[:]} {
+		clear(sums[:padded])
+	}
+	for i := range parts {
+		kernels.AddNormal(&b.NormalCells, padded, &parts[i])
+	}
+}
+
+// A sample has, for each kind of move, its likelihood in each of some cells.
+type sample [kinds][]float64
+
+// mix returns each cell's likelihood under a mixture of the kinds, in dst.
+func (s *sample) mix(dst []float64, weights byKind) []float64 {
+	clear(dst)
+	for k, weight := range weights {
+		floats.AddScaled(dst, weight, s[k])
+	}
+	return dst
+}
+
+// likelihoods samples cells that are spread over the domain.
+func likelihoods(s *State, noisy []float64, parts *[kinds][]kernels.NormalPart) *sample {
+	var (
+		all sample
+		b   block
+	)
+	n := min(len(noisy), sampleCells)
+	for k := range all {
+		all[k] = make([]float64, n)
+	}
+	for first := 0; first < n; first += b.n {
+		b.n = min(n-first, len(b.Size))
+		for j := range b.n {
+			i := first + j
+			if n < len(noisy) { // by the golden ratio, which keeps step with no axis
+				_, place := math.Modf(float64(i) * math.Phi)
+				i = int(place * float64(len(noisy)))
 			}
+			b.set(j, s, noisy, i)
+		}
+		for k := range all {
+			b.weigh(parts[k])
+			copy(all[k][first:], b.Total[:b.n])
 		}
 	}
-	return sample
-}
-
-// density is that of a normal law with the variance 1/precision, but for a constant factor.
-func density(x, precision float64) float64 {
-	return math.Exp(-0.5*x*x*precision) * math.Sqrt(precision)
+	return &all
 }
 
 // learn returns the weights of the kinds of move at this step, and remembers them. Small moves
 // are hard to tell from none, and averaging gains much, so a step counts as calm unless its
 // likelihoods or the habits say otherwise.
-func (h *habits) learn(sample []byKind, step int) byKind {
-	weights, moves := h.fit(sample)
+func (h *habits) learn(s *sample, step int) byKind {
+	weights, moves := h.fit(s)
 	busy := 1.0
 	if step > 1 {
 		expected := max(leastChance, min(h.Busy, 1-leastChance))
-		logOdds := math.Log(expected/(1-expected)) - busyEvidence*min(1, float64(len(sample))/20)
-		for _, likelihood := range sample {
-			logOdds += math.Log(floats.Dot(likelihood[:], weights[:]) / floats.Dot(likelihood[:], calm[:]))
+		n := len(s[0])
+		logOdds := math.Log(expected/(1-expected)) - busyEvidence*min(1, float64(n)/20)
+		ratios := s.mix(make([]float64, n), weights)
+		floats.Div(ratios, s.mix(make([]float64, n), calm))
+		for some := range slices.Chunk(ratios, 8) { // each is within 10^±30, so their product is finite
+			logOdds += math.Log(floats.Prod(some))
 		}
 		busy = 1 / (1 + math.Exp(-logOdds))
 	}
@@ -104,15 +169,15 @@ func (h *habits) learn(sample []byKind, step int) byKind {
 
 // fit returns the likeliest weights, by expectation and maximisation with the habits as a
 // prior, and the number of cells that made each kind of move.
-func (h *habits) fit(sample []byKind) (weights, moves byKind) {
+func (h *habits) fit(s *sample) (weights, moves byKind) {
 	floats.AddConst(1, weights[:])
+	inverses := make([]float64, len(s[0]))
 	for range fitRounds {
-		moves = byKind{}
-		for _, likelihood := range sample {
-			total := floats.Dot(likelihood[:], weights[:])
-			for k := range moves {
-				moves[k] += likelihood[k] * weights[k] / total
-			}
+		for j, total := range s.mix(inverses, weights) {
+			inverses[j] = 1 / total
+		}
+		for k := range moves {
+			moves[k] = weights[k] * floats.Dot(s[k], inverses)
 		}
 		for k := range weights {
 			weights[k] = moves[k] + h.Moves[k] + 1.0/kinds
@@ -122,23 +187,20 @@ func (h *habits) fit(sample []byKind) (weights, moves byKind) {
 	return weights, moves
 }
 
-// posterior returns the mean and variance of a count, given its noisy value.
-func (f *Filter) posterior(mean, variance, noisy, jump float64, weights *byKind) (float64, float64) {
-	surprise := noisy - mean
-	var total, gain, squaredGain, spread float64
-	for k, move := range f.moveVariances(mean, jump) {
-		if weights[k] < 1e-4 && k < kinds-1 { // a jump explains any surprise, so the total is never 0
-			continue
+// posterior sets the means and variances of the cells from lo to hi, given their noisy values.
+func posterior(s *State, noisy []float64, lo, hi int, mixture []kernels.NormalPart) {
+	var b block
+	for ; lo < hi; lo += b.n {
+		b.n = min(hi-lo, len(b.Size))
+		for j := range b.n {
+			b.set(j, s, noisy, lo+j)
 		}
-		for _, part := range f.noise {
-			precision := 1 / (variance + move + part.variance)
-			p, g := weights[k]*part.weight*density(surprise, precision), (variance+move)*precision
-			total += p
-			gain += p * g
-			squaredGain += p * g * g
-			spread += p * g * part.variance
+		b.weigh(mixture)
+		for j, surprise := range b.Surprise[:b.n] {
+			inverse := 1 / b.Total[j]
+			gain := b.Gain[j] * inverse
+			s.Mean[lo+j] += gain * surprise
+			s.Variance[lo+j] = b.Spread[j]*inverse + max(b.SquaredGain[j]*inverse-gain*gain, 0)*surprise*surprise
 		}
 	}
-	gain /= total
-	return mean + gain*surprise, spread/total + max(squaredGain/total-gain*gain, 0)*surprise*surprise
 }

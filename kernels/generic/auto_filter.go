@@ -69,11 +69,6 @@ func LookUp32(dst []float32, index []uint8, table *[32]float32) {
 	}
 }
 
-// Tilt takes exp(x) as a short series for x/2^tiltSquarings, squared that many times.
-const tiltSquarings = 8
-
-var tiltSeries = [...]float64{1. / 720, 1. / 120, 1. / 24, 1. / 6, 1. / 2, 1, 1}
-
 // Tilt sets dst[i] to base[i]·exp(Σ theta[k]·rows[k·len(dst) + i]), with the exponent
 // clamped to ±100. It has nine digits for exponents within ±10, and four at the ends.
 // It is fast where [Lanes] divides len(dst).
@@ -83,15 +78,7 @@ func Tilt(dst, base, rows []float64, theta *[8]float64) {
 		for k, v := range theta {
 			x += float64(v * rows[k*len(dst)+i])
 		}
-		x = min(max(x, -100), 100) * (1. / (1 << tiltSquarings))
-		y := tiltSeries[0]
-		for _, c := range tiltSeries[1:] {
-			y = float64(y*x) + c
-		}
-		for range tiltSquarings {
-			y *= y
-		}
-		dst[i] = y * base[i]
+		dst[i] = shortExp(min(max(x, -100), 100)) * base[i]
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // These repeat the constants of package generic.
-const neighbourReach, scatterReach, tiltSquarings = 4, 12, 8
+const neighbourReach, scatterReach = 4, 12
 
 func neighbourMeans(v vec.ISA) {
 	v.Func("NeighbourMeans", "func(dst, src []float64)")
@@ -137,15 +137,7 @@ func tilt(v vec.ISA) {
 		}
 		VMAXPD(vec.Float64(-100), x, x)
 		VMINPD(vec.Float64(100), x, x)
-		VMULPD(vec.Float64(1./(1<<tiltSquarings)), x, x)
-		y := v.Load(vec.Float64(1. / 720))
-		for _, c := range []float64{1. / 120, 1. / 24, 1. / 6, 1. / 2, 1, 1} {
-			VMULPD(x, y, y)
-			VADDPD(vec.Float64(c), y, y)
-		}
-		for range tiltSquarings {
-			VMULPD(y, y, y)
-		}
+		y := v.ShortExp(x)
 		VMULPD(vec.At(base, i, 8), y, y)
 		VMOVUPS(y, vec.At(dst, i, 8))
 	})

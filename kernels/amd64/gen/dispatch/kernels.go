@@ -22,6 +22,7 @@ var kernels = []kernel{
 	{name: "MulAdd", step: 16, slices: "at bins"},
 	{name: "EvenBins", step: 8, slices: "dst x", args: "dst[:n], x[:n], (*[6]float64)(unsafe.Pointer(e))"},
 	{name: "Hundredths", step: 8, slices: "x"},
+	{name: "AddNormal", check: "_ = c.Size[:n]", when: "n%8 == 0", args: "(*[1792]float64)(unsafe.Pointer(c)), n, (*[5]float64)(unsafe.Pointer(p))"},
 
 	{name: "ScanClasses", check: "checkScanClasses(min(len(separators), len(ends), len(quotes), len(blanks)), len(text))"},
 	{name: "ScanPositions", check: "checkScanPositions(len(dst), len(mask))"},
