@@ -83,17 +83,29 @@ type cut struct {
 // cuts returns the places just before and just after all that a value stands for.
 func (a *Axis) cuts(text string) (before, after cut, err error) {
 	text = strings.TrimSpace(text)
-	if lo, hi, ok := strings.Cut(text, ","); ok && strings.HasPrefix(lo, "[") && strings.HasSuffix(hi, ")") {
-		before, _, err = a.pointCuts(lo[1:])
-		if err == nil {
-			after, _, err = a.pointCuts(hi[:len(hi)-1])
-		}
-		if err == nil && after.bin < before.bin {
-			err = value.ErrNotRising(lo[1:], hi[:len(hi)-1])
-		}
-		return before, after, err
+	lo, hi, ok := a.edgesOf(text)
+	if !ok {
+		return a.pointCuts(text)
 	}
-	return a.pointCuts(text)
+	before, _, err = a.pointCuts(lo)
+	if err == nil {
+		after, _, err = a.pointCuts(hi)
+	}
+	if err == nil && after.bin < before.bin {
+		err = value.ErrNotRising(lo, hi)
+	}
+	return before, after, err
+}
+
+// edgesOf returns those of a range such as [0,50), or of a band such as 0-49.
+func (a *Axis) edgesOf(text string) (lo, hi string, ok bool) {
+	if lo, hi, ok := strings.Cut(text, ","); ok && strings.HasPrefix(lo, "[") && strings.HasSuffix(hi, ")") {
+		return lo[1:], hi[:len(hi)-1], true
+	}
+	if a.bins.Calendar != nil {
+		return "", "", false
+	}
+	return value.Band(text)
 }
 
 func (a *Axis) pointCuts(text string) (before, after cut, err error) {

@@ -150,6 +150,7 @@ func TestSelectBounds(t *testing.T) {
 		"age > -5 and age <= 100": "{0 10}", "age < 1e300": "{0 10}", "age = 200": "", "age != 100": "{0 10}", "age < 0": "",
 		"years = 35": "{35 36}", "years <= 35": "{0 36}", "years > 35.0": "{36 100}", "years in (2, 1, 9)": "{1 3} {9 10}",
 		"pay = 0": "{1 2}", "pay >= 2.5": "{3 4}", "pay > -inf": "{0 4}", "pay <= inf": "{0 4}", "pay = '[-inf,0)'": "{0 1}",
+		"age = '0-49'": "{0 5}", "age = '80+'": "{8 10}", "age = 'under 20'": "{0 2}", "years = '1 to 4 years'": "{1 5}",
 		"day = 2024-02": "{1 2}", "day = 2024-Q2": "{3 6}", "day = 2024": "{0 12}", "day <= 2024-02-29": "{0 2}", "day > 2024-02": "{2 12}",
 		"day >= '1 Mar 2024'": "{2 12}", "sex = male": "{1 2}", "sex != '(other)'": "{0 2}",
 	} {
@@ -161,6 +162,7 @@ func TestSelectBounds(t *testing.T) {
 	for text, want := range map[string]string{
 		"age = 35": "age = '[30,40)'", "age = 30": "from 30 to 40", "age <= 30": "age < 30, or else age < 40", "age > 39": "age >= 40",
 		"age <= 0": "from 0 to 10", "years < 35.5": "from 35 to 36", "pay < 7": "from 2.5 to inf", "age = old": "not a number",
+		"age = '0-50'": "from 50 to 60", "age = '0-9.5'": "not a number", "age = '> 89'": "not a number",
 		"age = '[40,30)'": "must rise", "day = 2024-02-01": "from 2024-02-01 to 2024-03-01", "day < 03/04/2024": "either way round",
 		"day < '2024-02-01 10:00'": "cuts through", "sex < Male": "no order", "sex = Femal": `did you mean "Female"`,
 		"sex = x": "Female, Male and (other)", "age < 10 or agee < 20": `did you mean "age"`,

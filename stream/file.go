@@ -214,7 +214,7 @@ func (f File) SoFar(ctx context.Context) (*dphist.Release, error) {
 	if err := memory.Check(32 * int64(s.Done) * int64(s.plan.cells)); err != nil {
 		return nil, err
 	}
-	var all stack
+	all := stack{output: output{Counts: make([]float64, 0, len(stored.History)*s.plan.cells)}}
 	m := s.describe(0, false)
 	m.Reading = map[string]string{}
 	maps.Copy(m.Reading, stored.Manifest.Provenance.Reading)

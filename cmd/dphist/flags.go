@@ -95,6 +95,7 @@ const axesHelp = `Axes are declared, and never taken from the data:
   --by age=0:18:65:inf                   four or more numbers are the edges themselves
   --by day=2024-01-01:2025-01-01:month   dates by day, week, month, quarter or year
   --by sex=Female,Male                   categories; a last ... gathers all others
+  --by 'age=0:100:5,(missing)'           one more bin, for rows with no value
   --by item=@items.txt                   categories from a file, one a line
   --by 'city=*'                          for release, with --delta: whichever categories pass a threshold`
 

@@ -52,7 +52,11 @@ func (c *console) previewCost(j *job.Job, spent budget.Budget, left budget.Amoun
 	if j.User != "" {
 		more = ", and more for each person"
 	}
-	fmt.Fprintf(c.out, "It needs about %s of memory%s.\n", memory.Format(bytes), more)
+	if bytes == 0 { // the categories are unknown
+		fmt.Fprintln(c.out, "Its memory grows with the cells that have rows.")
+	} else {
+		fmt.Fprintf(c.out, "It needs about %s of memory%s.\n", memory.Format(bytes), more)
+	}
 	c.note("dry run: no data was read, and nothing was spent")
 }
 

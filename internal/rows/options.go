@@ -35,7 +35,7 @@ type Options struct {
 	Quote      string   `json:"quote,omitempty" yaml:"quote,omitempty" help:"the <RULE> for quotes: none if they are plain text, or double if they may hold whole lines"`
 	Encoding   string   `json:"encoding,omitempty" yaml:"encoding,omitempty" help:"the <NAME> of the text's encoding, if it is not UTF-8"`
 	Decimal    string   `json:"decimal,omitempty" yaml:"decimal,omitempty" help:"the decimal <MARK>, point or comma, which settles numbers such as 1,234"`
-	DateOrder  string   `json:"date-order,omitempty" yaml:"date-order,omitempty" help:"the <ORDER>, dmy or mdy, which settles dates such as 03/04/2024"`
+	DateOrder  string   `json:"date-order,omitempty" yaml:"date-order,omitempty" help:"the <ORDER>, dmy, mdy or ymd, which settles dates such as 03/04/2024"`
 	DateFormat string   `json:"date-format,omitempty" yaml:"date-format,omitempty" help:"a strftime <FORMAT>, such as %G-%V, for dates in any other spelling"`
 	Zone       string   `json:"zone,omitempty" yaml:"zone,omitempty" help:"the <NAME> of the time zone in which to bin times that have one; by default their own"`
 	Exact      []string `json:"exact,omitempty" yaml:"exact,omitempty" help:"match this <COLUMN> only by its exact spelling; repeat it for more"`

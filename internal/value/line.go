@@ -57,6 +57,9 @@ func EvenLine(lo, hi, step string) (Line, error) {
 			return Line{}, fmt.Errorf("the upper end %s must be above the lower end %s; write lo:hi:step", hi, lo)
 		case width <= 0:
 			return Line{}, fmt.Errorf("the step %s must be above 0", step)
+		case width > to-from:
+			return Line{}, fmt.Errorf("three numbers are lo:hi:step, and the step %s is wider than the range; "+
+				"for edges, give four or more numbers, as in %s:%s:%[1]s:inf", step, lo, hi)
 		case (to-from)%width != 0:
 			fit := scaledNumber(nil, to+width-(to-from)%width, scale)
 			return Line{}, fmt.Errorf("the step %s does not divide the range from %s to %s; end it at %s, "+

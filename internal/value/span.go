@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 	"slices"
+	"strconv"
 )
 
 // A span is the numbers that a top-coded or grouped value stands for.
@@ -67,6 +68,23 @@ func parseSpan(text []byte, n *Notation) (span, Reason) {
 		return span{lo: lo, hi: hi}, min(loWhy, hiWhy)
 	}
 	return span{}, NotANumber
+}
+
+// Band returns the edges [from, to) of a band of whole numbers, written as published tables
+// write them: 0-49 ends at 50, and 85+ at inf.
+func Band(text string) (from, to string, ok bool) {
+	if _, isNumber := ParseNumber(text); isNumber {
+		return "", "", false
+	}
+	s, why := parseSpan([]byte(text), &Notation{})
+	if why != readable || s.loOpen && !s.lo.IsInf() {
+		return "", "", false
+	}
+	if s.hiOpen {
+		return s.lo.String(), s.hi.String(), true
+	}
+	last, whole := s.hi.Floor(0)
+	return s.lo.String(), strconv.FormatInt(last+1, 10), whole
 }
 
 // parseInterval reads a bin's label, such as our own [0,5) or pandas' (0, 5].
