@@ -23,6 +23,20 @@ func AppendDigit(dst, high, low []uint16, radix uint16) {
 	generic.AppendDigit(dst[n:], high[n:], low[n:], radix)
 }
 
+// AddDifferences is [generic.AddDifferences].
+func AddDifferences(sums []int64, at, plus, minus []int, table []int64) {
+	n := len(sums) &^ 7
+	switch active {
+	case AVX512:
+		addDifferencesAVX512(sums[:n], at[:n], plus[:n], minus[:n], table)
+	case AVX2:
+		addDifferencesAVX2(sums[:n], at[:n], plus[:n], minus[:n], table)
+	default:
+		n = 0
+	}
+	generic.AddDifferences(sums[n:], at[n:], plus[n:], minus[n:], table)
+}
+
 // MulAdd is [generic.MulAdd].
 func MulAdd(at, bins []int32, size int32) {
 	n := len(at) &^ 15
@@ -824,6 +838,12 @@ func adamAVX512(x []float32, mean []float32, square []float32, gradient []float3
 
 //go:noescape
 func addColumnDotsAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func addDifferencesAVX2(sums []int64, at []int, plus []int, minus []int, table []int64)
+
+//go:noescape
+func addDifferencesAVX512(sums []int64, at []int, plus []int, minus []int, table []int64)
 
 //go:noescape
 func addNoiseAVX2(dst []int64, x []int64, z []int32)

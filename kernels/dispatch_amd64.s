@@ -17,6 +17,12 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0
 TEXT ·addColumnDotsAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·addColumnDotsAVX2(SB)
 
+TEXT ·addDifferencesAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·addDifferencesAVX2(SB)
+
+TEXT ·addDifferencesAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·addDifferencesAVX512(SB)
+
 TEXT ·addNoiseAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·addNoiseAVX2(SB)
 

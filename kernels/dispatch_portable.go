@@ -11,6 +11,11 @@ func AppendDigit(dst, high, low []uint16, radix uint16) {
 	generic.AppendDigit(dst, high, low, radix)
 }
 
+// AddDifferences is [generic.AddDifferences].
+func AddDifferences(sums []int64, at, plus, minus []int, table []int64) {
+	generic.AddDifferences(sums, at, plus, minus, table)
+}
+
 // MulAdd is [generic.MulAdd].
 func MulAdd(at, bins []int32, size int32) {
 	generic.MulAdd(at, bins, size)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/summed"
@@ -17,7 +18,7 @@ type Answers struct{ Count, Low, High []float64 }
 // SumRanges answers many range queries on all cores, each as [Release.Sum] would.
 //
 // With d axes, range i has the bins from lo[i·d+a] up to, but without, hi[i·d+a] on
-// axis a. Bins are counted from 0.
+// axis a. Bins are counted from 0. After an error, dst may have been written to.
 func (r *Release) SumRanges(ctx context.Context, dst Answers, lo, hi []int) error {
 	shape := r.Domain.Shape()
 	n, axes := len(dst.Count), len(shape)
@@ -27,37 +28,48 @@ func (r *Release) SumRanges(ctx context.Context, dst Answers, lo, hi []int) erro
 	case (dst.Low != nil || dst.High != nil) && (len(dst.Low) != n || len(dst.High) != n):
 		return errors.New("the two ends of the intervals need as much room as the counts, or none")
 	}
-	if err := checkRanges(shape, lo, hi); err != nil {
-		return err
-	}
 	grain := 16 << 10
 	if dst.Low != nil || r.Threshold > 0 {
 		grain = 512
 	}
-	return threads.For(ctx, n, grain, func(from, to int) {
-		one := summed.NewRange(axes)
-		region := func(i int) domain.Region { return one.Set(lo[i*axes:], hi[i*axes:]) }
-		if r.Threshold > 0 {
-			for i := from; i < to; i++ {
-				dst.Count[i] = r.sumShown(region(i))
-			}
-		} else {
-			r.sums().counts.SumRanges(dst.Count[from:to], lo[from*axes:], hi[from*axes:])
-		}
-		for i := from; i < to && dst.Low != nil; i++ {
-			dst.Low[i], dst.High[i] = r.interval(region(i), dst.Count[i])
+	// Each piece checks its own ends, while they are in its cache.
+	var wrong atomic.Bool
+	err := threads.For(ctx, n, grain, func(from, to int) {
+		if !wrong.Load() && !r.sumRanges(dst.slice(from, to), shape, lo[from*axes:to*axes], hi[from*axes:to*axes]) {
+			wrong.Store(true)
 		}
 	})
+	if wrong.Load() {
+		k := summed.FirstOutside(shape, lo, hi)
+		return fmt.Errorf("range %d goes from bin %d to bin %d on axis %d; it must have 0 ≤ lo ≤ hi ≤ %d",
+			k/axes, lo[k], hi[k], k%axes, shape[k%axes])
+	}
+	return err
 }
 
-func checkRanges(shape, lo, hi []int) error {
-	for axis, n := range shape {
-		for k := axis; k < len(lo); k += len(shape) {
-			if uint(hi[k]) > uint(n) || uint(lo[k]) > uint(hi[k]) {
-				return fmt.Errorf("range %d goes from bin %d to bin %d on axis %d; it must have 0 ≤ lo ≤ hi ≤ %d",
-					k/len(shape), lo[k], hi[k], axis, n)
-			}
-		}
+func (a Answers) slice(from, to int) Answers {
+	if a.Low == nil {
+		return Answers{Count: a.Count[from:to]}
 	}
-	return nil
+	return Answers{a.Count[from:to], a.Low[from:to], a.High[from:to]}
+}
+
+// sumRanges answers some ranges on one thread. It reports false if one is not within the shape.
+func (r *Release) sumRanges(dst Answers, shape, lo, hi []int) bool {
+	axes, one := len(shape), summed.NewRange(len(shape))
+	region := func(i int) domain.Region { return one.Set(lo[i*axes:], hi[i*axes:]) }
+	if r.Threshold > 0 {
+		if summed.FirstOutside(shape, lo, hi) >= 0 {
+			return false
+		}
+		for i := range dst.Count {
+			dst.Count[i] = r.sumShown(region(i))
+		}
+	} else if !r.sums().counts.SumRanges(dst.Count, lo, hi) {
+		return false
+	}
+	for i := range dst.Low {
+		dst.Low[i], dst.High[i] = r.interval(region(i), dst.Count[i])
+	}
+	return true
 }

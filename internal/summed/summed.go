@@ -42,11 +42,11 @@ func (a *Array) scale() float64 {
 	return a.units
 }
 
-// table returns each cell's sum with all that are before it on every axis.
+// table returns a 0, and then each cell's sum with all that are before it on every axis.
 func (a *Array) table() []int64 {
 	a.buildTable.Do(func() {
-		a.running = large.Make[int64](len(a.values))
-		accumulate(a.running, a.values, a.shape, a.scale())
+		a.running = large.Make[int64](1 + len(a.values))
+		accumulate(a.running[1:], a.values, a.shape, a.scale())
 	})
 	return a.running
 }
@@ -94,7 +94,7 @@ func (a *Array) Sum(region domain.Region) float64 {
 	scale, units := a.scale(), int64(0)
 	for _, box := range region {
 		if cells := box.Cells(); corners(box) < float64(cells) && a.earnsTable(cells) {
-			units += fromCorners(a.table(), a.shape, box, 0)
+			units += fromCorners(a.table()[1:], a.shape, box, 0)
 			continue
 		}
 		eachRun(box, a.shape, 0, func(lo, hi int) {

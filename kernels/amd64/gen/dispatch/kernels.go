@@ -19,6 +19,7 @@ const lanes = 16
 
 var kernels = []kernel{
 	{name: "AppendDigit", step: 64, slices: "dst high low", args: "dst[:n], high[:n], low[:n], uint32(radix)<<16|uint32(radix)"},
+	{name: "AddDifferences", step: 8, slices: "sums at plus minus"},
 	{name: "MulAdd", step: 16, slices: "at bins"},
 	{name: "EvenBins", step: 8, slices: "dst x", args: "dst[:n], x[:n], (*[6]float64)(unsafe.Pointer(e))"},
 	{name: "Hundredths", step: 8, slices: "x"},
