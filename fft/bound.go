@@ -2,7 +2,7 @@ package fft
 
 import "math"
 
-// The relative errors, in the L2 norm, that docs/fft.md derives.
+// The relative errors, in the L2 norm, that README.md derives.
 const (
 	unit         = 0x1p-53     // u: one rounding
 	rootError    = unit        // a tabulated root of unity

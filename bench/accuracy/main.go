@@ -1,4 +1,4 @@
-// Command accuracy prints the figures of docs/auto.md, from the public files under DPHIST_DATA.
+// Command accuracy prints the figures of bench/README.md, from the public files under DPHIST_DATA.
 //
 //	go run ./bench/accuracy [-aside] [-trials N] [-v] sums|shapes|gaussian|hierarchy
 //

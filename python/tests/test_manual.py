@@ -1,7 +1,8 @@
 """Runs the shell and Python blocks of the manual as they are written, each page in an empty folder.
 
 A shell block must succeed, unless it ends with the comment "# exit status N". Each line of a text block must be in the
-output of the block before it: exactly after a dry run, and otherwise but for its numbers.
+output of the block before it: exactly after a dry run, and otherwise but for its numbers. Each line of a block of Go, C
+or YAML must be in one of the examples, which are run themselves.
 """
 
 import contextlib
@@ -20,42 +21,63 @@ import dphist
 # Noise alone brings a warning about once in 10,000 side cells.
 pytestmark = pytest.mark.filterwarnings("ignore::dphist.RowsWarning")
 
-# Go needs the module, so it runs in the clone. Its tests are a step of their own.
-GO = 'go() { [[ $1 == test ]] || command go -C "$CLONE" "$@"; }\n'
+MANUAL = sorted(str(page.relative_to(ROOT)) for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
+# These need a card, a cluster or the peers.
+NOT_RUN = {"docs/beam.md", "docs/gpu.md", "docs/speed.md"}
+# These have tests of their own below, which also check the results.
+CHECKED = {"README.md", "docs/choosing.md", *(page for page in MANUAL if "tutorials" in page)}
+
+# Go needs the module, so it runs in the clone. Building, installing and testing are steps of their own.
+TOOLS = """
+go() { [[ $1 != run ]] || command go -C "$CLONE" "$@"; }
+make() { :; }
+pip() { :; }
+"""
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 
 
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    for folder in ("examples", "build"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CLONE", str(ROOT))
     monkeypatch.setenv("PATH", str(ROOT / "build"), prepend=os.pathsep)
 
 
 def shell(code):
-    done = subprocess.run(["bash", "-euo", "pipefail", "-c", GO + code], capture_output=True, text=True, timeout=300)
+    done = subprocess.run(["bash", "-euo", "pipefail", "-c", TOOLS + code], capture_output=True, text=True, timeout=300)
     expected = re.search(r"# exit status (\d+)\n\Z", code)
     assert done.returncode == (int(expected[1]) if expected else 0), code + done.stderr
     return done.stdout + done.stderr
 
 
-def follow(page, first_block_only=False):
+def lines(text, exact=True):
+    if not exact:
+        text = re.sub(r" *-?\d+(\.\d+)?", "0", text)
+    return {line.strip() for line in text.splitlines()} - {"", "…"}
+
+
+def is_excerpt(code, language):
+    return any(lines(code) <= lines(example.read_text()) for example in ROOT.glob(f"examples/**/*.{language}"))
+
+
+def follow(page):
     """Runs a page, and returns the variables of its Python."""
     variables, output, exact = {}, "", False
-    for language, code in re.findall(r"^```(\w*)\n(.*?)^```$", (ROOT / page).read_text(), re.M | re.S):
+    for language, code in BLOCK.findall((ROOT / page).read_text()):
         if language == "sh":
-            output, exact = shell(code), "--dry-run" in code
+            output, exact = shell(code), "--dry-run" in code or "dphist inspect" in code
         elif language == "python":
             with contextlib.redirect_stdout(io.StringIO()) as printed:
                 exec(compile(code, page, "exec"), variables)
             output, exact = printed.getvalue(), "forecast" in code
         elif language == "text":
-            shown, got = (text if exact else re.sub(r"\d+", "0", text) for text in (code, output))
-            assert set(shown.splitlines()) - {"…"} <= set(got.splitlines()), output
+            assert not lines(code, exact) - lines(output, exact), output
+        elif language == "csv":  # random rows, under a header that is not
+            assert code.splitlines()[0] in output.splitlines()
         else:
-            assert language == "go", f"{page} has a block that nothing runs"
-        if first_block_only:
-            break
+            assert is_excerpt(code, language), f"{page} has a block that nothing runs:\n{code}"
     return variables
 
 
@@ -67,14 +89,20 @@ def is_png(path):
     return Path(path).read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("page", MANUAL)
+def test_page_opens_with_an_example(page):
+    opening = (ROOT / page).read_text().split("\n## ")[0]
+    assert re.search(r"^```(sh|python)$", opening, re.M)
+
+
+@pytest.mark.parametrize("page", sorted(set(MANUAL) - NOT_RUN - CHECKED))
+def test_page_runs(page):
+    follow(page)
+
+
 def test_readme():
-    assert follow("README.md")["r"].shape == (20, 2)
-    assert dphist.load("visits.parquet").shape == (12, 3) and is_png("visits.png")
-
-
-@pytest.mark.parametrize("page", ["command", "ledger", "streams", "statistics"])
-def test_reference_pages(page):
-    follow(f"docs/{page}.md", first_block_only=page != "statistics")
+    follow("README.md")
+    assert dphist.load("health.parquet").shape == (3,) and is_png("ages.png")
 
 
 def test_choosing():
@@ -137,11 +165,20 @@ def test_heat_map():
     assert page["harbour"].count == pytest.approx(truth, abs=800)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()).lower(), re.M)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
-        for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+    folders = [folder for folder in ROOT.iterdir() if folder.name != "build" and not folder.name.startswith(".")]
+    for page in [*ROOT.glob("*.md"), *(page for folder in folders for page in folder.glob("**/*.md"))]:
+        for path, anchor in re.findall(r"""(?:\]\(|src=")(?!https?:)([^)"#\s]*)#?([^)"\s]*)""", page.read_text()):
             target = page.parent / path if path else page
             assert target.exists(), f"{page} links to {path}"
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
-                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], f"{page}: #{anchor}"
+            assert not anchor or anchor in anchors(target), f"{page} links to {path}#{anchor}"
+
+
+def test_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page for page in MANUAL if f"]({page})" not in readme] == ["README.md"]

@@ -1,5 +1,5 @@
 // Package packed stores an array of floats exactly, in few bytes, and so that any
-// part of it can be read and checked alone. docs/release-file.md has the layout.
+// part of it can be read and checked alone. release/README.md has the layout.
 package packed
 
 import (

@@ -74,7 +74,7 @@ func TestEveryFlippedBitIsRefused(t *testing.T) {
 	}
 }
 
-// Stored files open for ever, so this pins the example of docs/release-file.md.
+// Stored files open for ever, so this pins the example of release/README.md.
 func TestTheLayoutIsAsDocumented(t *testing.T) {
 	frame := binary.LittleEndian.AppendUint64([]byte{0x00, 0x0c, 0x03, 0x92, 0x03, 0x06}, math.Float64bits(0.125))
 	frame = binary.LittleEndian.AppendUint32(frame, crc32.Checksum(frame, castagnoli))
