@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/dphist/dphist/internal/atomicfile"
 	"github.com/dphist/dphist/internal/filelock"
+	"github.com/dphist/dphist/internal/usage"
 )
 
 // ErrRefused marks, for errors.Is, a charge that a ledger would not take: it is
@@ -46,7 +48,7 @@ type Statement struct {
 // Init creates the ledger, and never replaces a file. It protects a row, or
 // where user names a column, a person with all their rows.
 func (l Ledger) Init(total Budget, user string) error {
-	if err := CheckTotal(total); err != nil {
+	if err := cmp.Or(l.checkPlace(), CheckTotal(total)); err != nil {
 		return err
 	}
 	err := (&Statement{Total: total, User: user}).save(string(l), atomicfile.Durable{New: true})
@@ -69,6 +71,9 @@ func CheckTotal(total Budget) error {
 
 // Read returns the ledger's contents.
 func (l Ledger) Read() (*Statement, error) {
+	if err := l.checkPlace(); err != nil {
+		return nil, err
+	}
 	s, err := load(string(l))
 	return s, l.explain(err)
 }
@@ -86,6 +91,9 @@ func (l Ledger) Charge(c Charge) (left Amount, err error) {
 
 // enter adds a charge to the statement and hands that to keep, all under the lock.
 func (l Ledger) enter(c Charge, keep func(s *Statement, path string) error) (left Amount, err error) {
+	if err := l.checkPlace(); err != nil {
+		return left, err
+	}
 	lock, err := filelock.Acquire(string(l))
 	if err != nil {
 		return left, l.explain(err)
@@ -104,6 +112,14 @@ func (l Ledger) enter(c Charge, keep func(s *Statement, path string) error) (lef
 		return left, err
 	}
 	return s.Left(), nil
+}
+
+func (l Ledger) checkPlace() error {
+	if usage.IsURL(string(l)) {
+		return usage.Errorf("the ledger %s is a URL, but a ledger must be on a file system that can lock, "+
+			"or two releases could spend the same budget: keep it on a local or NFS disk", l)
+	}
+	return nil
 }
 
 func (l Ledger) explain(err error) error {

@@ -14,6 +14,9 @@ import (
 // at path. It never lets an input be replaced. Without force, it also keeps a release
 // file that a ledger paid for and, if the new output is paid for, any file at all.
 func CheckOutput(path string, inputs []string, force, paid bool) error {
+	if usage.IsURL(path) {
+		return usage.Errorf("%s is a URL: write to a file, or to s3:// or gs:// with dphist-beam", path)
+	}
 	if existing, err := os.Stat(path); err == nil {
 		switch {
 		case isInput(existing, inputs):

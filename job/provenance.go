@@ -32,7 +32,7 @@ func (j *Job) provenance(began time.Time) result.Provenance {
 		}
 	}
 	if j.Frame == nil {
-		p.Skipped = rows.Skipped(j.Inputs)
+		p.Skipped = rows.Skipped(j.Inputs, j.Options)
 	}
 	return p
 }

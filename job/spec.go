@@ -67,7 +67,7 @@ func Load(path string) (*Job, error) {
 		return nil, usage.Errorf("%s: %w", path, err)
 	}
 	for _, p := range j.paths() {
-		if *p != "" && *p != "-" && !filepath.IsAbs(*p) {
+		if *p != "" && *p != "-" && !filepath.IsAbs(*p) && !usage.IsURL(*p) {
 			*p = filepath.Join(filepath.Dir(path), *p)
 		}
 	}

@@ -83,7 +83,7 @@ func (j *Job) StreamStep(ctx context.Context, path string, step int) (s *stream.
 		return use(source, t.side)
 	})
 	if err == nil && fresh && j.Frame == nil {
-		s.Skipped = rows.Skipped(j.Inputs)
+		s.Skipped = rows.Skipped(j.Inputs, j.Options)
 	}
 	return s, fresh, err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/rows/arrow"
 	"github.com/dphist/dphist/internal/rows/csv"
+	"github.com/dphist/dphist/internal/rows/files"
 	"github.com/dphist/dphist/internal/usage"
 	"github.com/dphist/dphist/internal/value"
 	"github.com/dphist/dphist/internal/value/zone"
@@ -51,6 +52,8 @@ type Options struct {
 
 	// Frame, if any, is read in place of the paths, which then only name it.
 	Frame Frame `json:"-" yaml:"-"`
+	// Listed, if any, is read in place of the paths too: it is what they come to, or a share of that.
+	Listed *files.Listing `json:"-" yaml:"-"`
 	// Report, if any, is filled in. The scan then takes one thread, and notes the faults of files there.
 	Report *Report `json:"-" yaml:"-"`
 	// Progress is told the share of bytes read, in steps of 2%, one call at a time.

@@ -10,30 +10,55 @@ import (
 	"github.com/dphist/dphist/internal/usage"
 )
 
-// Parts returns the files that [Scan] would read, so that each can go to another machine.
+func (o Options) list(paths []string) (files.Listing, error) {
+	if o.Listed != nil {
+		return *o.Listed, nil
+	}
+	return files.List(paths, nil)
+}
+
+// Parts returns the files that [Scan] would read.
 func Parts(paths []string) (names []string, err error) {
-	parts, _, err := files.List(paths)
-	for _, p := range parts {
+	listed, err := files.List(paths, nil)
+	for _, p := range listed.Parts {
 		names = append(names, p.Path)
 	}
 	return names, err
 }
 
-// CheckParts reads the headers of files that are to be scanned one by one, and
-// refuses what a scan of them all would.
-func CheckParts(paths []string, opt Options) error {
+// A Header is what the start or the footer of a part tells, to those who share out parts.
+type Header struct {
+	Part       files.Part
+	mostPieces int
+	isRelease  bool
+}
+
+// ReadHeader reads no row.
+func ReadHeader(part files.Part, opt Options) (Header, error) {
+	h := Header{Part: part}
 	p, err := newPlan(nil, opt)
 	if err != nil {
-		return err
+		return h, err
 	}
-	parts, _, err := files.List(paths)
+	err = (&scan{plan: p}).withTable(part, func(t fileTable) error {
+		h.mostPieces, h.isRelease = t.MostPieces(), t.IsRelease()
+		return nil
+	})
 	if err != nil {
-		return err
+		return h, fmt.Errorf("%s: %w", part.Name(), err)
 	}
-	s := &scan{plan: p}
-	for _, part := range parts {
-		if err := s.withTable(part, func(fileTable) error { return nil }); err != nil {
-			return fmt.Errorf("%s: %w", part.Name(), err)
+	return h, nil
+}
+
+// Pieces returns how many to cut the part into, for each to have about size bytes if its format allows.
+func (h Header) Pieces(size int64) int { return max(1, min(h.mostPieces, int((h.Part.Size-1)/size+1))) }
+
+// CheckHeaders refuses parts that are to be scanned one by one, if a scan of them all would.
+func CheckHeaders(headers []Header) error {
+	var m mixture
+	for _, h := range headers {
+		if err := m.add(h.Part.Name(), h.isRelease); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -59,11 +84,11 @@ func (m *mixture) add(name string, isRelease bool) error {
 
 // Skipped returns a warning for the files in folders that a scan passes over. It tells only
 // of their names, which are public but for the values in them. There is none for paths that a scan would refuse.
-func Skipped(paths []string) []string {
+func Skipped(paths []string, opt Options) []string {
 	const most = 10
-	_, skipped, _ := files.List(paths)
+	listed, _ := opt.list(paths)
 	var warnings []string
-	for _, s := range skipped {
+	for _, s := range listed.Skipped {
 		warnings = append(warnings, fmt.Sprintf("skipped %s, for %s; to read it, name it as an input", printable(withoutValues(s.Path)), s.Reason))
 	}
 	slices.Sort(warnings)

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,16 +33,16 @@ func Scan(ctx context.Context, paths []string, axes []*domain.Axis, opt Options,
 	if p.Frame != nil {
 		return s.readFrame(ctx)
 	}
-	parts, skipped, err := files.List(paths)
+	listed, err := opt.list(paths)
 	if err != nil {
 		return err
 	}
 	if p.Report != nil {
-		s.inspector = newInspector(p, skipped)
+		s.inspector = newInspector(p, listed.Skipped)
 		defer s.inspector.sort()
 		ctx = threads.Limit(ctx, 1) // one thread meets the rows in order, and so can number the lines
 	}
-	return s.readParts(ctx, parts)
+	return s.readParts(ctx, listed.Parts)
 }
 
 // A scan is one pass over some files.
@@ -65,6 +66,8 @@ type table interface {
 type fileTable interface {
 	table
 	Threads() int
+	// MostPieces returns how many pieces it is of any use to cut the file into.
+	MostPieces() int
 	IsRelease() bool
 }
 
@@ -87,7 +90,7 @@ func (s *scan) readParts(ctx context.Context, parts []files.Part) error {
 }
 
 // withTable opens a part for use.
-func (s *scan) withTable(p files.Part, use func(fileTable) error) error {
+func (s *scan) withTable(p files.Part, use func(fileTable) error) (err error) {
 	if s.inspector != nil {
 		s.inspector.begin(p)
 	}
@@ -96,6 +99,7 @@ func (s *scan) withTable(p files.Part, use func(fileTable) error) error {
 		return err
 	}
 	defer in.Close()
+	defer func() { err = cmp.Or(in.Err(), err) }()
 	var t fileTable
 	if in.Parquet {
 		t, err = parquet.Open(in, s.progress.at)

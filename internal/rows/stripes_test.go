@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/dphist/dphist/internal/count"
-	"github.com/dphist/dphist/internal/rows/files"
 	"github.com/dphist/dphist/noise"
 	"github.com/dphist/dphist/threads"
 )
@@ -40,9 +39,9 @@ func readInStripes(t *testing.T, path string, opt Options, threadCount int, stri
 	opt.Keys = noise.NewUserKeys(new(uint64(1)))
 	s := &scan{plan: must(newPlan(over("x=0:10", "y=a,b").Axes(), opt)), newSink: func() func(*count.Batch) { return note }}
 	s.text.Stripe = stripe
-	parts, _, err := files.List([]string{path})
+	listed, err := opt.list([]string{path})
 	if err == nil {
-		err = s.readParts(threads.Limit(t.Context(), threadCount), parts)
+		err = s.readParts(threads.Limit(t.Context(), threadCount), listed.Parts)
 	}
 	if err != nil {
 		return nil, err

@@ -74,7 +74,9 @@ func Open(in *files.Input, opt Options) (*Table, error) {
 	}
 	t := &Table{header: h, Numbered: opt.Numbered, in: in, progress: opt.Progress, buffers: opt.Buffers, lender: newLender()}
 	if in.Direct != nil && !opt.Numbered {
-		t.stripes = &stripes{file: in.Direct, start: int64(h.start), size: in.Size, length: opt.Stripe}
+		t.stripes = &stripes{file: in.Direct, start: int64(h.start), size: in.Size, length: opt.Stripe, piece: in.Piece}
+	} else if in.Piece.Of > 1 {
+		return nil, errChanged
 	} else {
 		t.stream = &chunker{size: blockSize, seam: noSeam, text: rest}
 	}
@@ -105,6 +107,14 @@ func (t *Table) IsRelease() bool {
 func (t *Table) Threads() int {
 	if t.stripes != nil {
 		return t.stripes.most()
+	}
+	return math.MaxInt
+}
+
+// MostPieces returns 1 for text that can be read only from its start.
+func (t *Table) MostPieces() int {
+	if t.stripes == nil {
+		return 1
 	}
 	return math.MaxInt
 }

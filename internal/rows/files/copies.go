@@ -1,7 +1,6 @@
 package files
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,11 +21,12 @@ var versioned = []struct{ format, folder, suffix string }{
 }
 
 // versionedFormat returns the format of the table whose folder this is, or "".
-func versionedFormat(path string) string {
+func (t *tree) versionedFormat(path string) string {
 	for _, v := range versioned {
-		entries, err := os.ReadDir(filepath.Join(path, v.folder))
-		marks := func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), v.suffix) }
-		if err == nil && (v.suffix == "" || slices.ContainsFunc(entries, marks)) {
+		entries, err := t.entries(join(path, v.folder), "")
+		marks := func(e entry) bool { return strings.HasSuffix(e.name, v.suffix) }
+		isThere := err == nil && !usage.IsURL(path) // a store lists any folder, as an empty one
+		if isThere && v.suffix == "" || slices.ContainsFunc(entries, marks) {
 			return v.format
 		}
 	}
@@ -40,16 +40,16 @@ func errVersioned(path, format string) error {
 
 // checkVersions refuses two Parquet files of one versioned table, as a
 // shell's pattern or one of the table's own subfolders would give them.
-func checkVersions(parts []Part) error {
+func (t *tree) checkVersions(parts []Part) error {
 	formats, used := map[string]string{}, map[string]bool{}
 	for _, p := range parts {
-		path, err := filepath.Abs(p.Path)
+		path, err := absolute(p.Path)
 		if err != nil || p.Extension() != ".parquet" {
 			continue
 		}
-		for above := filepath.Dir(path); above != path; above, path = filepath.Dir(above), above {
+		for above := parent(path); above != path; above, path = parent(above), above {
 			if _, known := formats[above]; !known {
-				formats[above] = versionedFormat(above)
+				formats[above] = t.versionedFormat(above)
 			}
 			if formats[above] != "" && used[above] {
 				return errVersioned(above, formats[above])
@@ -68,14 +68,14 @@ var (
 
 // original returns a name that a file shares with its compressed, converted and renamed copies.
 func original(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
+	if full, err := absolute(path); err == nil {
+		path = full
 	}
 	folder, name := filepath.Split(path)
 	name = trimExtension(trimExtension(strings.ToLower(name), compressedExtensions), append([]string{".txt"}, tableExtensions...))
 	name = strings.TrimSuffix(name, ".snappy")
 	ofCopies := func(f string) bool { return slices.Contains(copyFolders, strings.ToLower(f)) }
-	folders := slices.DeleteFunc(strings.Split(folder, string(filepath.Separator)), ofCopies)
+	folders := slices.DeleteFunc(strings.Split(filepath.ToSlash(folder), "/"), ofCopies)
 	return filepath.Join(append(folders, copyMarks().ReplaceAllString(name, ""))...)
 }
 

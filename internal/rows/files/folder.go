@@ -7,21 +7,24 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/dphist/dphist/internal/usage"
 )
 
 // markers are the files, never of rows, that writers and file managers leave in a folder.
-var markers = compileLater(`^(_SUCCESS|_(common_)?metadata|_(committed|started)_\w+|\..*\.crc|\.DS_Store|\._.*|~\$.*|\.~lock\..*#|Thumbs\.db|desktop\.ini)$`)
+var markers = compileLater(`^(_SUCCESS|_(common_)?metadata|_(committed|started)_\w+|\..*\.crc|\.DS_Store|\._.*|~\$.*|\.~lock\..*#|Thumbs\.db|desktop\.ini|.*_\$folder\$)$`)
 
 // A folder is what lies under one that was given.
 type folder struct {
+	*tree
 	tables, others []string
 	skipped        []Skipped
 	roots          []string // the real paths of the folder, and of the linked ones that were entered
 }
 
 // walk lists the tables under root.
-func walk(root string) (*folder, error) {
-	f := new(folder)
+func (t *tree) walk(root string) (*folder, error) {
+	f := &folder{tree: t}
 	if err := f.follow(root); err != nil {
 		return nil, err
 	}
@@ -41,6 +44,9 @@ func (f *folder) skip(path, reason string) { f.skipped = append(f.skipped, Skipp
 
 // follow enters a folder that may be a link, unless it overlaps one that is read anyway.
 func (f *folder) follow(path string) error {
+	if usage.IsURL(path) {
+		return f.enter(path)
+	}
 	target, err := filepath.EvalSymlinks(path)
 	if err == nil {
 		target, err = filepath.Abs(target)
@@ -62,29 +68,40 @@ func within(folder, path string) bool {
 }
 
 func (f *folder) enter(path string) error {
-	if format := versionedFormat(path); format != "" {
+	if format := f.versionedFormat(path); format != "" {
 		return errVersioned(path, format)
 	}
-	entries, err := os.ReadDir(path)
+	entries, err := f.entries(path, "")
 	for i := 0; i < len(entries) && err == nil; i++ {
-		err = f.add(filepath.Join(path, entries[i].Name()), entries[i])
+		err = f.add(join(path, entries[i].name), entries[i])
 	}
 	return err
 }
 
-func (f *folder) add(path string, entry fs.DirEntry) error {
-	name, kind := entry.Name(), entry.Type()
-	linked := kind&fs.ModeSymlink != 0
-	if linked {
+// followLink returns the kind of what path leads to.
+func followLink(path string, kind fs.FileMode) fs.FileMode {
+	if kind&fs.ModeSymlink != 0 {
 		if info, err := os.Stat(path); err == nil {
-			kind = info.Mode().Type()
+			return info.Mode().Type()
 		}
 	}
+	return kind
+}
+
+// isHidden follows the rule of Spark and Arrow.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+}
+
+func hidden(path, name string) Skipped { return Skipped{path, "its name starts with " + name[:1]} }
+
+func (f *folder) add(path string, e entry) error {
+	kind := followLink(path, e.kind)
 	switch {
-	case markers().MatchString(name):
-	case name[0] == '.' || name[0] == '_' && !strings.Contains(name, "="): // as in Spark and Arrow
-		f.skip(path, "its name starts with "+name[:1])
-	case kind.IsDir() && linked:
+	case markers().MatchString(e.name):
+	case isHidden(e.name):
+		f.skipped = append(f.skipped, hidden(path, e.name))
+	case kind.IsDir() && !e.kind.IsDir():
 		return f.follow(path)
 	case kind.IsDir():
 		return f.enter(path)

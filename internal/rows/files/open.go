@@ -3,14 +3,13 @@ package files
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"strings"
-	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -29,56 +28,50 @@ func (m Malformed) Error() string { return string(m) + "; `dphist inspect` shows
 // An Input is an open part.
 type Input struct {
 	Part
-	File        *os.File
+	File        io.ReaderAt
 	Parquet     bool
 	Compression string      // or ""
 	Text        io.Reader   // as UTF-8
 	Direct      io.ReaderAt // Text, if that is the file's own bytes, so that any thread may read any of them
 
-	consumed atomic.Int64
-	zstd     *zstd.Decoder
+	source *source
+	zstd   *zstd.Decoder
 }
 
 // Open opens a part. Its text goes through decoder, unless it has a byte-order mark.
 func Open(p Part, decoder transform.Transformer) (*Input, error) {
-	in := &Input{Part: p, File: os.Stdin}
-	if p.Path != "-" {
-		var err error
-		if in.File, err = os.Open(p.Path); err != nil {
-			return nil, errors.Unwrap(err) // the caller adds the name
-		}
+	s, err := openSource(p)
+	if err != nil {
+		return nil, err
 	}
+	in := &Input{Part: p, File: s, source: s}
 	if err := in.unwrap(decoder); err != nil {
 		in.Close()
-		return nil, err
+		return nil, cmp.Or(in.Err(), err)
 	}
 	return in, nil
 }
 
-func (in *Input) Read(b []byte) (int, error) {
-	n, err := in.File.Read(b)
-	in.consumed.Add(int64(n))
-	return n, err
-}
+// Err returns the first failure to fetch the part's bytes. It is the cause of whatever
+// else went wrong, and voids all that was read: a search for a seam may have missed one.
+func (in *Input) Err() error { return in.source.err() }
 
 // Consumed returns how many bytes of the file Text has drawn.
-func (in *Input) Consumed() int64 { return in.consumed.Load() }
+func (in *Input) Consumed() int64 { return in.source.consumed.Load() }
 
 // Close releases the file, unless it is standard input.
 func (in *Input) Close() {
 	if in.zstd != nil {
 		in.zstd.Close()
 	}
-	if in.File != os.Stdin {
-		in.File.Close()
-	}
+	in.source.close()
 }
 
 const bufferSize = 64 << 10
 
 func (in *Input) unwrap(decoder transform.Transformer) error {
-	source := bufio.NewReaderSize(in, bufferSize)
-	start, _ := source.Peek(signatureBytes) // a failure recurs at the next read
+	source := bufio.NewReaderSize(in.source, bufferSize)
+	start, _ := source.Peek(signatureBytes) // Err keeps any failure
 	if expanded, err := in.decompress(source, start); err != nil {
 		return err
 	} else if expanded != nil {
@@ -100,7 +93,7 @@ func (in *Input) unwrap(decoder transform.Transformer) error {
 		in.Text = transform.NewReader(source, unicode.BOMOverride(decoder))
 		return nil
 	}
-	if in.Compression == "" && in.Size > 0 && in.File != os.Stdin {
+	if in.Compression == "" && in.Size > 0 && in.Path != "-" {
 		in.Direct = io.NewSectionReader(in.File, int64(mark), math.MaxInt64-int64(mark))
 	}
 	_, err := source.Discard(mark)

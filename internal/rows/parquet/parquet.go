@@ -113,6 +113,9 @@ func (t *Table) IsRelease() bool {
 // Threads returns how many can share the file.
 func (t *Table) Threads() int { return len(t.file.RowGroups()) }
 
+// MostPieces returns the number of row groups.
+func (t *Table) MostPieces() int { return len(t.file.RowGroups()) }
+
 // Bind says what is to be read, and checks the types. The zone may be nil.
 func (t *Table) Bind(uses []column.Use, zone *time.Location) error {
 	t.uses, t.types = uses, make([]column.Type, len(uses))
@@ -135,10 +138,11 @@ func (t *Table) Bind(uses []column.Use, zone *time.Location) error {
 // Read passes on row groups, until no thread has any left to take.
 func (t *Table) Read(ctx context.Context, sink column.Sink) error {
 	s, groups := t.newSource(), int64(t.Threads())
+	first, end := t.in.Piece.Span(groups)
 	for {
-		g := t.taken.Add(1) - 1
+		g := first + t.taken.Add(1) - 1
 		t.progress(t.in.Size / groups * min(g, groups))
-		if g >= groups {
+		if g >= end {
 			return nil
 		}
 		err := guard(func() error { return s.moveTo(t.in, &t.file.Metadata().RowGroups[g]) })
