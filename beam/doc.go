@@ -4,6 +4,6 @@
 // work may be done twice. The process that launched it runs the same driver as the
 // dphist command, which adds noise, charges the ledger and publishes, once.
 //
-// The runner's shuffle, its metrics and the scratch folder all hold true data, and
-// need the protection that the input has.
+// The runner's shuffle and its metrics hold true data, and need the protection that
+// the input has.
 package dpbeam

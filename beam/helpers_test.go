@@ -134,7 +134,7 @@ func newByHand(t testing.TB, j *job.Job) byHand {
 
 func (h byHand) sampleParts() (samples shuffle) {
 	f := &sampleFn{Order: h.order}
-	for _, p := range h.parts {
+	for _, p := range h.pieces() {
 		check(h, f.ProcessElement(h.Context(), p, samples.emit))
 	}
 	return samples
@@ -153,7 +153,7 @@ func (h byHand) boundGroups(samples shuffle) (sums shuffle) {
 // binParts gives each part a bundle of its own, which shuffles the most.
 func (h byHand) binParts() (sums shuffle) {
 	f := &binFn{Order: h.order}
-	for _, p := range h.parts {
+	for _, p := range h.pieces() {
 		check(h, f.StartBundle(h.Context(), nil))
 		check(h, f.ProcessElement(h.Context(), p, nil))
 		check(h, f.FinishBundle(h.Context(), sums.emit))

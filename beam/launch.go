@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
+	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -26,20 +25,26 @@ type Launcher struct {
 	// Run runs a pipeline to its end, as beamx.Run does. A release may need several, one
 	// after another.
 	Run func(context.Context, *beam.Pipeline) error
-	// Scratch is a folder that the workers share with this process, under the same user.
-	// True counts lie in a private folder inside it, until they have been read.
+	// Scratch is a folder that the workers share with this process: at s3:// or gs://, or on a
+	// disk under the same user. True counts lie there, encrypted, until they have been read.
 	Scratch string
 }
 
 // Publish adds up the rows on the cluster and then, in this process alone, adds noise,
 // charges the job's ledger and writes the release to path. It leaves the charge and the
-// file, or neither. The warnings rest on the release alone.
+// file, or neither; but if a store fails after the charge, the error says where the release
+// is kept. The warnings rest on the release alone.
 func (l Launcher) Publish(ctx context.Context, t *Task, path string) (warnings []string, err error) {
 	c, err := l.newCluster(t)
 	if err != nil {
 		return nil, err
 	}
-	r, err := t.planned.Publish(ctx, job.Delivery{File: path, Source: c})
+	d, err := t.delivery(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	d.Source = c
+	r, err := t.planned.Publish(ctx, d)
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +54,8 @@ func (l Launcher) Publish(ctx context.Context, t *Task, path string) (warnings [
 // A cluster is the [pipeline.Source] of one release. It runs a pipeline for each pass.
 type cluster struct {
 	Launcher
-	parts []part
-	order order // but for its pass
+	pieces []piece
+	order  order // but for its pass
 }
 
 // Up to this many sums are merged by one worker, and past it about as many as by the launcher.
@@ -62,21 +67,24 @@ func (l Launcher) newCluster(t *Task) (*cluster, error) {
 		return nil, usage.Errorf("no scratch folder was given: name one that every worker can write to")
 	case t.Groups < 1:
 		return nil, usage.Errorf("people can't be dealt into %d groups", t.Groups)
+	case t.PieceBytes < 1:
+		return nil, usage.Errorf("files can't be split into pieces of %d bytes", t.PieceBytes)
 	}
-	j, err := t.workersJob()
+	known, err := readKnown(t.job.Constraints.Known)
 	if err != nil {
 		return nil, err
 	}
-	o := order{Job: j, Seed: sampleSeed(t.job), Groups: t.Groups, Slots: 1}
-	sums := len(t.parts)
-	if j.User != "" {
+	o := order{Job: t.workersJob(), Known: known, Seed: sampleSeed(t.job), Groups: t.Groups, Slots: 1}
+	pieces := t.pieces()
+	sums := len(pieces)
+	if t.job.User != "" {
 		sums = t.Groups
 	}
 	if sums > fewSums {
 		o.Slots = int(math.Sqrt(float64(sums)))
 	}
 	o.Tables, err = digestTables(t.planned)
-	return &cluster{l, t.parts, o}, err
+	return &cluster{l, pieces, o}, err
 }
 
 // sampleSeed is fresh for each release. Under an insecure seed, people keep the cells that
@@ -101,21 +109,17 @@ func (c *cluster) Accumulate(ctx context.Context, pass pipeline.Pass, newAccumul
 
 // pass adds all the rows to total, and leaves nothing in the scratch folder.
 func (c *cluster) pass(ctx context.Context, pass pipeline.Pass, total *sum) (err error) {
-	folder, err := filepath.Abs(c.Scratch)
-	if err == nil {
-		folder, err = os.MkdirTemp(folder, "dphist-true-counts-")
-	}
+	s, key, err := newScratch(ctx, c.Scratch)
 	if err != nil {
 		return fmt.Errorf("the scratch folder: %w", err)
 	}
-	// A worker that is still running cannot write once the folder has gone.
-	remove := func() error { return os.RemoveAll(folder) }
+	remove := sync.OnceValue(func() error { return s.folder().remove(ctx) })
 	defer context.AfterFunc(ctx, func() { _ = remove() })() // a signal may not wait for the runner
 	defer func() { err = errors.Join(err, remove()) }()
 
 	o := c.order
 	o.Pass, o.Sizes = pass, total.rows == nil
-	p, err := newPipeline(o, c.parts, folder)
+	p, err := newPipeline(o, c.pieces, s)
 	if err != nil {
 		return err
 	}
@@ -125,5 +129,14 @@ func (c *cluster) pass(ctx context.Context, pass pipeline.Pass, total *sum) (err
 	if err := c.Run(ctx, p); err != nil {
 		return err
 	}
-	return load(total, folder, o.Slots)
+	for slot := range o.Slots {
+		data, err := s.get(ctx, slot, key)
+		if err != nil {
+			return err
+		}
+		if err := total.merge(data); err != nil {
+			return err
+		}
+	}
+	return nil
 }

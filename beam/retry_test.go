@@ -46,14 +46,14 @@ func TestAFailedBundleLeavesNothingInTheNext(t *testing.T) {
 		h := newByHand(t, parseJob(spec, folder))
 		f := &binFn{Order: h.order}
 		check(t, f.StartBundle(t.Context(), nil))
-		changed := h.parts[0]
-		changed.Size++
+		changed := h.pieces()[0]
+		changed.File.Size++
 		if err := f.ProcessElement(t.Context(), changed, nil); err == nil || !strings.Contains(err.Error(), "has changed") {
 			t.Fatalf("a changed part gave %v", err)
 		}
 		var retried shuffle
 		check(t, f.StartBundle(t.Context(), nil))
-		for _, p := range h.parts {
+		for _, p := range h.pieces() {
 			check(t, f.ProcessElement(t.Context(), p, nil))
 		}
 		check(t, f.FinishBundle(t.Context(), retried.emit))

@@ -1,17 +1,16 @@
 package dpbeam
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dphist/dphist/budget"
 	"github.com/dphist/dphist/internal/rows"
+	"github.com/dphist/dphist/internal/rows/files"
 	"github.com/dphist/dphist/internal/usage"
 	"github.com/dphist/dphist/job"
+	"github.com/dphist/dphist/threads"
 )
 
 // People are dealt into a group for each groupBytes of input, and at least minGroups.
@@ -20,39 +19,38 @@ const (
 	minGroups  = 16
 )
 
+// pieceBytes takes a worker some seconds, beside which finding a piece's ends costs little.
+const pieceBytes = 128 << 20
+
 // A Task is a job that has been checked and planned, with its files listed. It makes
 // marginal tables if the job has ways or tables, and otherwise a histogram.
 type Task struct {
 	// Groups is how many groups people are dealt into. A worker holds one in memory.
 	Groups int
+	// PieceBytes is about how much of a file one worker reads. Plain CSV is split between
+	// rows, and Parquet between row groups. Other files are read whole.
+	PieceBytes int64
 
 	job     *job.Job
 	planned *job.Task
-	parts   []part
+	files   []version
+	headers []rows.Header // of the files
 }
 
-// A part is one input file, which one worker reads.
-type part struct {
-	Number         int64
-	Path           string
-	Size, Modified int64
-}
-
-// NewTask plans a job. It refuses what is wrong, what a cluster cannot do, and what
-// the job's ledger cannot afford. It reads the files' headers, and no row.
-func NewTask(ctx context.Context, j *job.Job) (*Task, error) {
+// NewTask plans a job, whose inputs may be at s3:// and gs://. It refuses what is wrong, what a
+// cluster cannot do, and what the job's ledger cannot afford. It reads the files' headers, and no row.
+func NewTask(ctx context.Context, j *job.Job) (t *Task, err error) {
 	if err := refuse(j); err != nil {
 		return nil, err
 	}
-	planned, err := j.Prepare(ctx, kindOf(j))
-	if err != nil {
+	t = &Task{job: new(*j), PieceBytes: pieceBytes}
+	if t.planned, err = t.job.Prepare(ctx, kindOf(j)); err != nil {
 		return nil, err
 	}
-	if _, err := planned.Afford(); err != nil {
+	if _, err := t.planned.Afford(); err != nil {
 		return nil, err
 	}
-	t := &Task{job: j, planned: planned}
-	if err := t.listParts(); err != nil {
+	if err := t.listFiles(ctx); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -71,10 +69,13 @@ func refuse(j *job.Job) error {
 		return usage.Errorf("no input was given: name files or folders that every worker can read")
 	case j.Frame != nil || slices.Contains(j.Inputs, "-"):
 		return usage.Errorf("workers cannot read standard input or this process's memory: name files")
-	case slices.ContainsFunc(j.Inputs, func(path string) bool { return strings.Contains(path, "://") }):
-		return usage.Errorf("inputs are paths, not URLs: mount the store at the same path on every machine")
 	case j.ReadsArray():
 		return usage.Errorf("a .npy array is already counted, so a cluster has nothing to do; use the dphist command for that")
+	}
+	for _, path := range j.Files() {
+		if usage.IsURL(path) && path != j.Ledger && !slices.Contains(j.Inputs, path) {
+			return usage.Errorf("%s must be a file on this machine: labels and known totals are sent to the workers from here", path)
+		}
 	}
 	return nil
 }
@@ -82,43 +83,46 @@ func refuse(j *job.Job) error {
 // Charge returns what the release asks of a ledger.
 func (t *Task) Charge() budget.Charge { return t.planned.Manifest().Charge() }
 
-func (t *Task) listParts() error {
-	files, err := rows.Parts(t.job.Inputs)
+// headersAtOnce hides the time that a store takes to answer.
+const headersAtOnce = 32
+
+func (t *Task) listFiles(ctx context.Context) error {
+	listed, err := files.List(t.job.Inputs, lister(ctx))
 	if err != nil {
 		return err
 	}
+	t.job.Listed = &listed // so that the release tells what was skipped
+	n := len(listed.Parts)
+	t.files, t.headers = make([]version, n), make([]rows.Header, n)
+	faults := make([]error, n)
+	err = threads.For(threads.Limit(ctx, headersAtOnce), n, 1, func(i, _ int) { faults[i] = t.readHeader(ctx, i, listed.Parts[i].Path) })
+	if err := cmp.Or(err, cmp.Or(faults...)); err != nil {
+		return err
+	}
 	var total int64
-	for i, file := range files {
-		p, err := describe(int64(i), file)
-		if err != nil {
-			return err
-		}
-		t.parts, total = append(t.parts, p), total+p.Size
+	for _, file := range t.files {
+		total += file.Size
 	}
 	t.Groups = int(max(minGroups, total/groupBytes))
-	return rows.CheckParts(t.job.Inputs, t.job.Options)
+	return rows.CheckHeaders(t.headers)
 }
 
-func describe(number int64, path string) (part, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return part{}, err
+func (t *Task) readHeader(ctx context.Context, i int, path string) (err error) {
+	if t.files[i], err = currentVersion(ctx, path); err != nil {
+		return err
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return part{}, err
-	}
-	if !info.Mode().IsRegular() {
-		return part{}, usage.Errorf("%s is not a plain file, and a worker may need to read it twice", path)
-	}
-	return part{number, path, info.Size(), info.ModTime().Unix()}, nil
+	return t.files[i].read(ctx, func(part files.Part) (err error) {
+		t.headers[i], err = rows.ReadHeader(part, t.job.Options)
+		return err
+	})
 }
 
-// unchanged makes sure that two attempts at a part, or two passes, saw the same rows.
-func (p part) unchanged() error {
-	now, err := describe(p.Number, p.Path)
-	if err == nil && now != p {
-		return fmt.Errorf("%s has changed since the job began", p.Path)
+func (t *Task) pieces() (all []piece) {
+	for i, file := range t.files {
+		n := t.headers[i].Pieces(t.PieceBytes)
+		for index := range n {
+			all = append(all, piece{int64(len(all)), file, index, n})
+		}
 	}
-	return err
+	return all
 }

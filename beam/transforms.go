@@ -10,28 +10,31 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/dphist/dphist/internal/tabulate"
 )
 
 func init() {
-	beam.RegisterType(reflect.TypeFor[part]())
-	register.DoFn3x1[context.Context, part, func(int, []byte), error](new(binFn))
-	register.DoFn3x1[context.Context, part, func(int, []byte), error](new(sampleFn))
+	beam.RegisterType(reflect.TypeFor[piece]())
+	register.DoFn3x1[context.Context, piece, func(int, []byte), error](new(binFn))
+	register.DoFn3x1[context.Context, piece, func(int, []byte), error](new(sampleFn))
 	register.DoFn4x1[context.Context, int, func(*[]byte) bool, func(int, []byte), error](new(boundFn))
+	register.DoFn3x1[context.Context, int, func(*[]byte) bool, error](new(storeFn))
 	register.DoFn2x0[[]byte, func(int, []byte)](new(emptySumsFn))
 	register.Emitter2[int, []byte]()
 	register.Iter1[[]byte]()
 }
 
-// newPipeline returns one that carries out an order on some parts, and leaves a file in
-// folder for each of its slots.
-func newPipeline(o order, parts []part, folder string) (*beam.Pipeline, error) {
+// newPipeline returns one that carries out an order on some pieces, and leaves a sum in
+// the scratch for each of its slots.
+func newPipeline(o order, pieces []piece, into scratch) (*beam.Pipeline, error) {
 	encoded, err := json.Marshal(o)
 	if err != nil {
 		return nil, err
 	}
 	p, root := beam.NewPipelineWithRoot()
 	s := root.Scope("dphist")
-	spread := beam.Reshuffle(s, beam.CreateList(s, parts))
+	spread := beam.Reshuffle(s, beam.CreateList(s, pieces))
 	var sums beam.PCollection
 	if o.Job.User == "" {
 		sums = beam.ParDo(s, &binFn{Order: encoded}, spread)
@@ -40,7 +43,7 @@ func newPipeline(o order, parts []part, folder string) (*beam.Pipeline, error) {
 		sums = beam.ParDo(s, &boundFn{Order: encoded}, beam.GroupByKey(s, samples))
 	}
 	empty := beam.ParDo(s, &emptySumsFn{Slots: o.Slots}, beam.Impulse(s))
-	beam.ParDo0(s, &storeFn{Order: encoded, Folder: folder}, beam.GroupByKey(s, beam.Flatten(s, sums, empty)))
+	beam.ParDo0(s, &storeFn{Order: encoded, Scratch: into}, beam.GroupByKey(s, beam.Flatten(s, sums, empty)))
 	return p, nil
 }
 
@@ -49,7 +52,7 @@ func newPipeline(o order, parts []part, folder string) (*beam.Pipeline, error) {
 type bundle struct {
 	worker
 	sum  *sum
-	last int // the number of a part or group in the sum, which spreads sums over the slots
+	last int // the number of a piece or group in the sum, which spreads sums over the slots
 }
 
 func (b *bundle) start(ctx context.Context, order []byte) error {
@@ -69,7 +72,7 @@ func (b *bundle) finish(emit func(int, []byte)) error {
 	return err
 }
 
-// binFn adds up the rows of parts that have no user.
+// binFn adds up the rows of pieces that have no user.
 type binFn struct {
 	Order  []byte
 	bundle bundle
@@ -79,24 +82,17 @@ func (f *binFn) StartBundle(ctx context.Context, _ func(int, []byte)) error {
 	return f.bundle.start(ctx, f.Order)
 }
 
-func (f *binFn) ProcessElement(ctx context.Context, p part, _ func(int, []byte)) error {
+func (f *binFn) ProcessElement(ctx context.Context, p piece, _ func(int, []byte)) error {
 	b := &f.bundle
-	table, err := b.table(p.Path)
-	if err != nil {
-		return err
-	}
-	if err := b.add(ctx, b.sum, table); err != nil {
-		return err
-	}
 	b.last = int(p.Number)
-	return p.unchanged()
+	return b.read(ctx, p, func(table *tabulate.Table) error { return b.add(ctx, b.sum, table) })
 }
 
 func (f *binFn) FinishBundle(_ context.Context, emit func(int, []byte)) error {
 	return f.bundle.finish(emit)
 }
 
-// sampleFn emits a part's sample of each group of people, followed by the part's number.
+// sampleFn emits a piece's sample of each group of people, followed by the piece's number.
 type sampleFn struct {
 	Order  []byte
 	worker worker
@@ -104,20 +100,17 @@ type sampleFn struct {
 
 const numberBytes = 4
 
-func (f *sampleFn) ProcessElement(ctx context.Context, p part, emit func(int, []byte)) error {
+func (f *sampleFn) ProcessElement(ctx context.Context, p piece, emit func(int, []byte)) error {
 	w := &f.worker
 	if err := w.prepare(ctx, f.Order); err != nil {
 		return err
 	}
-	table, err := w.table(p.Path)
-	if err != nil {
+	var samples [][]byte
+	err := w.read(ctx, p, func(table *tabulate.Table) (err error) {
+		samples, err = table.Samples(oneThread(ctx), w.sampleLimits(), int(p.Number), w.Groups)
 		return err
-	}
-	samples, err := table.Samples(oneThread(ctx), w.sampleLimits(), int(p.Number), w.Groups)
+	})
 	if err != nil {
-		return err
-	}
-	if err := p.unchanged(); err != nil {
 		return err
 	}
 	for group, sample := range samples {
@@ -140,14 +133,14 @@ func (f *boundFn) StartBundle(ctx context.Context, _ func(int, []byte)) error {
 }
 
 func (f *boundFn) ProcessElement(ctx context.Context, group int, next func(*[]byte) bool, _ func(int, []byte)) error {
-	byPart := map[uint32][]byte{}
+	byPiece := map[uint32][]byte{}
 	for sample := []byte(nil); next(&sample); sample = nil {
 		end := len(sample) - numberBytes
-		byPart[binary.BigEndian.Uint32(sample[end:])] = sample[:end]
+		byPiece[binary.BigEndian.Uint32(sample[end:])] = sample[:end]
 	}
 	var samples [][]byte
-	for _, part := range slices.Sorted(maps.Keys(byPart)) {
-		samples = append(samples, byPart[part])
+	for _, number := range slices.Sorted(maps.Keys(byPiece)) {
+		samples = append(samples, byPiece[number])
 	}
 	b := &f.bundle
 	table, err := b.table()
@@ -172,4 +165,28 @@ func (f *emptySumsFn) ProcessElement(_ []byte, emit func(int, []byte)) {
 	for slot := range f.Slots {
 		emit(slot, []byte{})
 	}
+}
+
+// storeFn merges the sums of a slot, and leaves them for the launcher.
+type storeFn struct {
+	Order   []byte
+	Scratch scratch
+	worker  worker
+}
+
+func (f *storeFn) ProcessElement(ctx context.Context, slot int, next func(*[]byte) bool) error {
+	if err := f.worker.prepare(ctx, f.Order); err != nil {
+		return err
+	}
+	total := f.worker.newSum()
+	for data := []byte(nil); next(&data); data = nil {
+		if err := total.merge(data); err != nil {
+			return err
+		}
+	}
+	data, err := total.marshal()
+	if err != nil {
+		return err
+	}
+	return f.Scratch.put(ctx, slot, data)
 }

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"hash/fnv"
-	"path/filepath"
 
 	"github.com/dphist/dphist/internal/bound"
 	"github.com/dphist/dphist/internal/count"
 	"github.com/dphist/dphist/internal/pipeline"
+	"github.com/dphist/dphist/internal/rows/files"
 	"github.com/dphist/dphist/internal/tabulate"
 	"github.com/dphist/dphist/job"
 	"github.com/dphist/dphist/threads"
@@ -17,8 +17,9 @@ import (
 
 // An order is what the workers of one pipeline are told. It has no ledger and no seed for noise.
 type order struct {
-	Job  job.Job
-	Pass pipeline.Pass
+	Job   job.Job
+	Known []knownFile
+	Pass  pipeline.Pass
 	// Sizes asks for the sizes of people under the pass's limits, in place of its sums.
 	Sizes bool
 	// Seed is that of people's samples. It is the same in each pass of a release.
@@ -29,21 +30,14 @@ type order struct {
 	Groups, Slots int
 }
 
-// workersJob returns the task's job as any machine can plan it.
-func (t *Task) workersJob() (job.Job, error) {
+// workersJob returns the task's job as any machine can plan it, once it has the known totals.
+func (t *Task) workersJob() job.Job {
 	j := *t.job
 	j.Inputs, j.Ledger, j.InsecureSeed, j.GPU, j.By, j.Constraints.Known = nil, "", nil, false, nil, nil
 	for _, axis := range t.planned.Manifest().Domain.Axes() {
 		j.By = append(j.By, job.Axis(axis.Spec())) // with files of labels read
 	}
-	for _, path := range t.job.Constraints.Known {
-		path, err := filepath.Abs(path)
-		if err != nil {
-			return j, err
-		}
-		j.Constraints.Known = append(j.Constraints.Known, path)
-	}
-	return j, nil
+	return j
 }
 
 func digestTables(planned *job.Task) (uint64, error) {
@@ -73,7 +67,7 @@ func (w *worker) prepare(ctx context.Context, encoded []byte) error {
 		return err
 	}
 	ctx = oneThread(context.WithoutCancel(ctx)) // the accumulators of later bundles keep it
-	planned, err := w.Job.Prepare(ctx, kindOf(&w.Job))
+	planned, err := prepareWithKnown(ctx, w.Job, w.Known)
 	if err != nil {
 		return err
 	}
@@ -91,13 +85,25 @@ func (w *worker) prepare(ctx context.Context, encoded []byte) error {
 }
 
 // table returns the rows of some files.
-func (w *worker) table(paths ...string) (*tabulate.Table, error) {
+func (w *worker) table(parts ...files.Part) (*tabulate.Table, error) {
 	r := w.request
-	r.Paths, r.Seed = paths, &w.Seed
+	r.Options.Listed, r.Seed = &files.Listing{Parts: parts}, &w.Seed
 	return tabulate.New(r)
 }
 
-// sampleLimits are those under which each part is sampled.
+// read hands the rows of a piece to use. What that makes of them is void if read fails.
+func (w *worker) read(ctx context.Context, p piece, use func(*tabulate.Table) error) error {
+	return p.File.read(ctx, func(part files.Part) error {
+		part.Piece = files.Piece{Index: p.Index, Of: p.Of}
+		table, err := w.table(part)
+		if err != nil {
+			return err
+		}
+		return use(table)
+	})
+}
+
+// sampleLimits are those under which each piece is sampled.
 func (w *worker) sampleLimits() bound.Limits {
 	if w.Sizes {
 		return w.Pass.Limits.ForSizes()

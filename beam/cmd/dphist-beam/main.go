@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -30,14 +31,15 @@ import (
 
 var (
 	spec    = flag.String("spec", "", "the job, as a YAML `FILE`; with ways or table it makes marginal tables")
-	output  = flag.String("o", "", "write the release to this .parquet, .csv or .npy `FILE`")
-	scratch = flag.String("scratch", "", "a `FOLDER` shared with the workers, which briefly holds true counts")
+	output  = flag.String("o", "", "write the release to this .parquet, .csv or .npy `FILE`, which may be at s3:// or gs://")
+	scratch = flag.String("scratch", "", "a `FOLDER` shared with the workers, on a disk or at s3:// or gs://, which briefly holds encrypted true counts")
 	groups  = flag.Int("groups", 0, "deal people into `N` groups, each of which must fit a worker's memory (default: one for each 32 MiB of input)")
+	piece   = flag.Int("piece-mib", 0, "split large files into pieces of about `N` MiB, one for each worker at a time (default: 128)")
 	force   = flag.Bool("force", false, "replace an earlier output, even one that was paid for")
 	verbose = flag.Bool("verbose", false, "show Beam's logs, which may give exact figures from the data")
 )
 
-const maxGroups = 1 << 24
+const maxGroups, maxPieceMiB = 1 << 24, 1 << 24
 
 func main() {
 	flag.Usage = help
@@ -65,8 +67,9 @@ func main() {
 
 func help() {
 	fmt.Fprintln(os.Stderr, "Usage: dphist-beam --spec FILE --scratch FOLDER -o FILE [FLAG...] [INPUT...]\n\n"+
-		"Inputs replace those of the spec. The runner is Prism, in this process, unless --runner names\n"+
-		"flink, spark or portable, with an --endpoint. The flags, Beam's own among them:")
+		"Inputs replace those of the spec: files, folders or patterns, on a disk or at s3:// or gs://.\n"+
+		"The runner is Prism, in this process, unless --runner names flink, spark or portable, with\n"+
+		"an --endpoint. The flags, Beam's own among them:")
 	flag.PrintDefaults()
 }
 
@@ -92,6 +95,11 @@ func run(ctx context.Context) error {
 		return usage.Errorf("--async cannot be used: this process makes the release when the job has ended")
 	case *groups < 0 || *groups > maxGroups:
 		return usage.Errorf("--groups is %d; it must be from 1 to %d", *groups, maxGroups)
+	case *piece < 0 || *piece > maxPieceMiB:
+		return usage.Errorf("--piece-mib is %d; it must be from 1 to %d", *piece, maxPieceMiB)
+	}
+	if err := chooseWorkerBinary(); err != nil {
+		return err
 	}
 	j, err := job.Load(*spec)
 	if err != nil {
@@ -107,6 +115,9 @@ func run(ctx context.Context) error {
 	}
 	if *groups > 0 {
 		task.Groups = *groups
+	}
+	if *piece > 0 {
+		task.PieceBytes = int64(*piece) << 20
 	}
 	launcher := dpbeam.Launcher{Scratch: *scratch, Run: func(ctx context.Context, p *beam.Pipeline) error {
 		_, err := beam.Run(ctx, runner, p)
@@ -124,6 +135,20 @@ func run(ctx context.Context) error {
 		note("warning: %s", warning)
 	}
 	return nil
+}
+
+// chooseWorkerBinary has remote workers run this very program. Left to itself, Beam
+// would look for its source, to build it again.
+func chooseWorkerBinary() (err error) {
+	inProcess := jobopts.IsLoopback() || *jobopts.Endpoint == "" && *jobopts.EnvironmentType == ""
+	switch {
+	case inProcess || *jobopts.WorkerBinary != "":
+	case runtime.GOOS == "linux":
+		*jobopts.WorkerBinary, err = os.Executable()
+	default:
+		err = usage.Errorf("remote workers need --worker_binary FILE: build this version of dphist-beam with GOOS=linux and their GOARCH")
+	}
+	return err
 }
 
 var workerFailure = regexp.MustCompile(`DoFn\[.*\] failed:\n(.+)`)
