@@ -95,6 +95,48 @@ func AddNormal(c *NormalCells, n int, p *NormalPart) {
 	generic.AddNormal(c, n, p)
 }
 
+// DecimalTexts is [generic.DecimalTexts].
+func DecimalTexts(dst [][32]byte, x []float64) {
+	n := len(x) &^ 7
+	switch active {
+	case AVX512:
+		decimalTextsAVX512(dst[:n], x[:n])
+	case AVX2:
+		decimalTextsAVX2(dst[:n], x[:n])
+	default:
+		n = 0
+	}
+	generic.DecimalTexts(dst[n:], x[n:])
+}
+
+// DecimalCodes is [generic.DecimalCodes].
+func DecimalCodes(dst []uint64, x []float64) {
+	n := len(x) &^ 7
+	switch active {
+	case AVX512:
+		decimalCodesAVX512(dst[:n], x[:n])
+	case AVX2:
+		decimalCodesAVX2(dst[:n], x[:n])
+	default:
+		n = 0
+	}
+	generic.DecimalCodes(dst[n:], x[n:])
+}
+
+// AroundEach is [generic.AroundEach].
+func AroundEach(low, high, estimates, variances []float64, unit float64) {
+	n := len(estimates) &^ 7
+	switch active {
+	case AVX512:
+		aroundEachAVX512(low[:n], high[:n], estimates[:n], variances[:n], unit)
+	case AVX2:
+		aroundEachAVX2(low[:n], high[:n], estimates[:n], variances[:n], unit)
+	default:
+		n = 0
+	}
+	generic.AroundEach(low[n:], high[n:], estimates[n:], variances[n:], unit)
+}
+
 // ScanClasses is [generic.ScanClasses].
 func ScanClasses(separators, ends, quotes, blanks []uint64, text []byte, delimiter, end byte) {
 	checkScanClasses(min(len(separators), len(ends), len(quotes), len(blanks)), len(text))
@@ -894,6 +936,12 @@ func appendDigitAVX2(dst []uint16, high []uint16, low []uint16, radixes uint32)
 func appendDigitAVX512(dst []uint16, high []uint16, low []uint16, radixes uint32)
 
 //go:noescape
+func aroundEachAVX2(low []float64, high []float64, estimates []float64, variances []float64, unit float64)
+
+//go:noescape
+func aroundEachAVX512(low []float64, high []float64, estimates []float64, variances []float64, unit float64)
+
+//go:noescape
 func bestSplitAVX2(scores *[8]float64, cuts *[8]float64, prefix []float64, first float64, length float64, base float64, mean float64)
 
 //go:noescape
@@ -904,6 +952,18 @@ func contendersAVX2(marked []uint64, scores []int64, words []uint32, top int64, 
 
 //go:noescape
 func contendersAVX512(marked []uint64, scores []int64, words []uint32, top int64, rate float64, limit float64)
+
+//go:noescape
+func decimalCodesAVX2(dst []uint64, x []float64)
+
+//go:noescape
+func decimalCodesAVX512(dst []uint64, x []float64)
+
+//go:noescape
+func decimalTextsAVX2(dst [][32]byte, x []float64)
+
+//go:noescape
+func decimalTextsAVX512(dst [][32]byte, x []float64)
 
 //go:noescape
 func distanceLanesAVX2(sums *[16]float64, a []float64, b []float64)

@@ -71,6 +71,12 @@ TEXT ·appendDigitAVX2(SB), NOSPLIT, $0
 TEXT ·appendDigitAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·appendDigitAVX512(SB)
 
+TEXT ·aroundEachAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·aroundEachAVX2(SB)
+
+TEXT ·aroundEachAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·aroundEachAVX512(SB)
+
 TEXT ·bestSplitAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·bestSplitAVX2(SB)
 
@@ -82,6 +88,18 @@ TEXT ·contendersAVX2(SB), NOSPLIT, $0
 
 TEXT ·contendersAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·contendersAVX512(SB)
+
+TEXT ·decimalCodesAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·decimalCodesAVX2(SB)
+
+TEXT ·decimalCodesAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·decimalCodesAVX512(SB)
+
+TEXT ·decimalTextsAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·decimalTextsAVX2(SB)
+
+TEXT ·decimalTextsAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·decimalTextsAVX512(SB)
 
 TEXT ·distanceLanesAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·distanceLanesAVX2(SB)

@@ -37,6 +37,21 @@ func AddNormal(c *NormalCells, n int, p *NormalPart) {
 	generic.AddNormal(c, n, p)
 }
 
+// DecimalTexts is [generic.DecimalTexts].
+func DecimalTexts(dst [][32]byte, x []float64) {
+	generic.DecimalTexts(dst, x)
+}
+
+// DecimalCodes is [generic.DecimalCodes].
+func DecimalCodes(dst []uint64, x []float64) {
+	generic.DecimalCodes(dst, x)
+}
+
+// AroundEach is [generic.AroundEach].
+func AroundEach(low, high, estimates, variances []float64, unit float64) {
+	generic.AroundEach(low, high, estimates, variances, unit)
+}
+
 // ScanClasses is [generic.ScanClasses].
 func ScanClasses(separators, ends, quotes, blanks []uint64, text []byte, delimiter, end byte) {
 	checkScanClasses(min(len(separators), len(ends), len(quotes), len(blanks)), len(text))

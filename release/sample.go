@@ -21,7 +21,7 @@ func NewSample(ctx context.Context, r Result, n int64, seed *uint64) (*Sample, e
 
 // WriteSample writes a sample's rows, with a column of labels for each axis.
 func (f Format) WriteSample(ctx context.Context, w io.Writer, s *Sample) error {
-	rows := output.Rows{Domain: s.Domain, Each: s.Each}
+	rows := output.Rows{Domain: s.Domain, Batches: s}
 	switch f {
 	case CSV:
 		return rows.WriteCSV(ctx, w)

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/dphist/dphist/kernels"
+	"github.com/dphist/dphist/kernels/generic"
 	"github.com/dphist/dphist/threads"
 )
 
@@ -29,12 +30,5 @@ func RoundMean(mean float64, cells int) float64 {
 	return nearestWhole(float64(mean*scale)) / scale
 }
 
-// Around returns the interval of at least this half-width about an estimate that is in
-// hundredths. Its ends are in hundredths too.
-func Around(estimate, width float64) (low, high float64) {
-	if math.Abs(estimate)+width >= 1<<44 {
-		return estimate - width, estimate + width
-	}
-	centre, reach := nearestWhole(float64(100*estimate)), math.Ceil(100*width)
-	return min((centre-reach)/100, estimate), max((centre+reach)/100, estimate)
-}
+// Around is [generic.Around]: the interval about an estimate that is in hundredths.
+func Around(estimate, width float64) (low, high float64) { return generic.Around(estimate, width) }

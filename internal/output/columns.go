@@ -28,6 +28,7 @@ func header(d *domain.Domain, values []string) []string {
 // A labelColumn is one column of one axis.
 type labelColumn struct {
 	axis   *domain.Axis
+	place  int // of the axis in its domain
 	column int
 	stride int // cells from one bin to the next
 }
@@ -36,7 +37,7 @@ func labelColumns(d *domain.Domain) (columns []labelColumn) {
 	shape := d.Shape()
 	for i, axis := range d.Axes() {
 		for column := range axis.Columns() {
-			columns = append(columns, labelColumn{axis, column, grid.Size(shape[i+1:])})
+			columns = append(columns, labelColumn{axis, i, column, grid.Size(shape[i+1:])})
 		}
 	}
 	return columns
@@ -44,33 +45,6 @@ func labelColumns(d *domain.Domain) (columns []labelColumn) {
 
 func (c labelColumn) label(cell int) string {
 	return c.axis.Label(c.column, cell/c.stride%c.axis.Len())
-}
-
-// A binCursor steps through a column's bins, cell by cell, without dividing.
-type binCursor struct{ bin, left, stride, bins int }
-
-func (c labelColumn) from(cell int) binCursor {
-	return binCursor{cell / c.stride % c.axis.Len(), c.stride - cell%c.stride, c.stride, c.axis.Len()}
-}
-
-func (c *binCursor) next() (bin int) {
-	bin = c.bin
-	c.left--
-	if c.left == 0 {
-		c.bin, c.left = c.bin+1, c.stride
-		if c.bin == c.bins {
-			c.bin = 0
-		}
-	}
-	return bin
-}
-
-// fillBins sets dst to the bins of the cells from this one on.
-func (c labelColumn) fillBins(dst []int32, cell int) {
-	cursor := c.from(cell)
-	for i := range dst {
-		dst[i] = int32(cursor.next())
-	}
 }
 
 // An axis with at most this many bins has its labels made once, not once a row.

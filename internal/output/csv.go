@@ -1,6 +1,7 @@
 package output
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"slices"
@@ -11,93 +12,79 @@ import (
 // WriteCSV writes a header and one row for each cell, the last axis changing fastest. A
 // row's field is empty for each axis that its table sums over.
 func (s Sheet) WriteCSV(ctx context.Context, w io.Writer) error {
-	if _, err := w.Write(appendRecord(nil, s.Header())); err != nil {
+	return writeCSV(ctx, w, s.Header(), s.domain, s.cutter(16<<10))
+}
+
+func writeCSV(ctx context.Context, w io.Writer, header []string, d *domain.Domain, cut cutter) error {
+	if _, err := w.Write(appendRecord(nil, header)); err != nil {
 		return err
 	}
-	labels, width := newCSVLabels(s.domain), len(s.first.Names())
-	return s.write(ctx, 32<<10, func() encoder { return &csvEncoder{w: w, labels: labels, numbers: make(numbers, width)} })
-}
-
-// csvLabels writes the labels of a column as fields, each with its comma.
-type csvLabels struct {
-	labelColumn
-	text []byte
-	ends []int // of each bin's field in text, after a 0; nil if they are not kept
-}
-
-func newCSVLabels(d *domain.Domain) (labels []csvLabels) {
-	for _, c := range labelColumns(d) {
-		l := csvLabels{labelColumn: c}
-		if c.axis.Len() <= maxKeptLabels {
-			ends := make([]int, c.axis.Len()+1)
-			for bin := range c.axis.Len() {
-				l.text = l.append(l.text, bin)
-				ends[bin+1] = len(l.text)
-			}
-			l.ends = ends
-		}
-		labels = append(labels, l)
+	labels := newCSVLabels(d)
+	var empty field
+	setField(&empty, nil, 0)
+	if len(header) == 1 { // readers skip a blank line
+		setField(&empty, []byte(`""`), 0)
 	}
-	return labels
+	return write(ctx, cut, func() encoder {
+		return &csvEncoder{w: w, labels: labels, empty: empty, columns: make([]fieldColumn, len(header))}
+	})
 }
 
-func (l *csvLabels) append(dst []byte, bin int) []byte {
-	if l.ends != nil {
-		return append(dst, l.text[l.ends[bin]:l.ends[bin+1]]...)
-	}
-	switch l.axis.Kind() {
-	case domain.Index:
-		return append(l.axis.AppendLabel(dst, l.column, bin), ',')
-	case domain.Number: // [a,b) needs quotes, and nothing more
-		return append(l.axis.AppendLabel(append(dst, '"'), l.column, bin), '"', ',')
-	}
-	return append(asCSVText(l.axis.AppendLabel(dst, l.column, bin), len(dst)), ',')
-}
-
+// A csvEncoder makes the fields of a block a column at a time, and then joins them.
 type csvEncoder struct {
 	w       io.Writer
 	labels  []csvLabels
-	numbers numbers
-	cache   numberCache
-	text    []byte
+	empty   field
+	columns []fieldColumn
+	text    []byte // with a line break in front
 }
 
 func (e *csvEncoder) flush() error {
-	_, err := e.w.Write(e.text)
+	_, err := e.w.Write(e.text[1:])
 	return err
 }
 
-func (e *csvEncoder) encode(_ int, piece []span, rows int) {
-	e.text = slices.Grow(e.text[:0], 32*rows)
-	e.cache.expect(rows)
-	e.numbers.fill(piece, rows)
-	at := 0
-	for _, s := range piece {
-		e.text = e.appendRows(e.text, s, at)
-		at += s.to - s.from
+func (e *csvEncoder) encode(b *batch) {
+	e.text = e.text[:0]
+	for i := range e.columns {
+		e.columns[i].taken = 0
 	}
-}
-
-// appendRows appends a span, whose numbers start at this row of the piece.
-func (e *csvEncoder) appendRows(dst []byte, s span, at int) []byte {
-	cursors := make([]binCursor, len(s.columns))
-	for i, c := range s.columns {
-		if c.stride > 0 {
-			cursors[i] = c.from(s.from)
+	for from := 0; from < b.rows; from += rowsABlock {
+		to := min(from+rowsABlock, b.rows)
+		for i := range e.labels {
+			e.setLabels(&e.columns[i], &e.labels[i], b.axes[e.labels[i].place], from, to)
 		}
-	}
-	for row := at; row < at+s.to-s.from; row++ {
-		for i := range cursors {
-			if cursors[i].stride == 0 {
-				dst = append(dst, ',')
-			} else {
-				dst = e.labels[i].append(dst, cursors[i].next())
+		for i, values := range b.numbers {
+			if c := &e.columns[len(e.labels)+i]; values != nil {
+				c.setNumbers(values[from:to])
+			} else if from == 0 {
+				fill(c.fields[:], e.empty)
 			}
 		}
-		for _, column := range e.numbers {
-			dst = append(e.cache.append(dst, column[row]), ',')
+		e.text = appendRows(e.text, e.columns, to-from)
+		if from == 0 { // the other blocks will be much like this one
+			e.text = slices.Grow(e.text, len(e.text)*(b.rows/rowsABlock)*5/4)
 		}
-		dst[len(dst)-1] = '\n'
 	}
-	return dst
+	e.text = append(e.text, '\n')
+}
+
+// setLabels makes the fields of these rows, which follow those that c had.
+func (e *csvEncoder) setLabels(c *fieldColumn, labels *csvLabels, column binColumn, from, to int) {
+	if len(column.present) == 0 {
+		c.setLabels(labels, column.bins[from:to])
+		return
+	}
+	present := column.present[from:to]
+	n := bytes.Count(present, []byte{1})
+	c.setLabels(labels, column.bins[c.taken:c.taken+n])
+	c.taken += n
+	for row := len(present) - 1; row >= n; row-- { // the fields move apart, from the last
+		if present[row] == 0 {
+			c.fields[row] = e.empty
+		} else {
+			n--
+			c.fields[row] = c.fields[n]
+		}
+	}
 }

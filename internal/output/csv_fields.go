@@ -1,13 +1,63 @@
 package output
 
 import (
-	"bytes"
+	"encoding/binary"
 	"math"
-	"math/bits"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/dphist/dphist/kernels"
 )
+
+// A field is the text of one value, in a form that is copied without regard to its length. The
+// first byte is that length plus 1, and a separator takes its place in a row. If it is 0, the
+// text is too long, and the field says where else it lies.
+type field = [32]byte
+
+// setField copies text, or notes that it lies in some longer text from start on. It returns how
+// much of the longer text must be kept.
+func setField(f *field, text []byte, start int) (kept []byte) {
+	if size := len(text) - start; size < len(f) {
+		f[0] = byte(1 + copy(f[1:], text[start:]))
+		return text[:start]
+	}
+	f[0] = 0
+	binary.LittleEndian.PutUint64(f[8:], uint64(start))
+	binary.LittleEndian.PutUint64(f[16:], uint64(len(text)))
+	return text
+}
+
+// copyField goes by halves, since for more at once the compiler calls a function.
+func copyField(to, from *field) {
+	*(*[16]byte)(to[:]) = [16]byte(from[:])
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+}
+
+// rowsABlock is few enough that the fields of a block stay in the nearest cache.
+const rowsABlock = 128
+
+// A fieldColumn is one column of a block of rows.
+type fieldColumn struct {
+	fields [rowsABlock]field
+	long   []byte // the texts that do not fit in their fields
+	taken  int    // of the batch's bins, by earlier blocks
+}
+
+// setNumbers makes the fields that [appendNumber] would.
+func (c *fieldColumn) setNumbers(values []float64) {
+	fields := c.fields[:len(values)]
+	kernels.DecimalTexts(fields, values)
+	c.long = c.long[:0]
+	for i := range fields {
+		switch {
+		case fields[i][0] != 0:
+		case i > 0 && values[i] == values[i-1]:
+			copyField(&fields[i], &fields[i-1])
+		default:
+			c.long = setField(&fields[i], appendNumber(c.long, values[i]), len(c.long))
+		}
+	}
+}
 
 // appendNumber writes the shortest text that reads back as v, and nothing for NaN.
 func appendNumber(dst []byte, v float64) []byte {
@@ -19,89 +69,29 @@ func appendNumber(dst []byte, v float64) []byte {
 		return strconv.AppendInt(dst, int64(v), 10)
 	case size < 1e-4:
 		return strconv.AppendFloat(dst, v, 'e', -1, 64)
-	case size >= 1 && size < 1e12 && math.RoundToEven(100*v)/100 == v: // as most estimates are
-		dst = strconv.AppendInt(dst, int64(math.RoundToEven(100*v)), 10)
-		n := len(dst)
-		dst = append(dst[:n-2], '.', dst[n-2], dst[n-1])
-		return bytes.TrimSuffix(dst, []byte("0"))
 	}
 	return strconv.AppendFloat(dst, v, 'f', -1, 64)
 }
 
-// A numberCache keeps the text of recent numbers, since most releases have few that differ.
-type numberCache struct {
-	slots []numberText
-	shift int
-}
-
-type numberText struct {
-	bits uint64
-	text [24]byte // whose last byte is its length
-}
-
-// expect makes room for the numbers of this many rows.
-func (c *numberCache) expect(rows int) {
-	if c.slots == nil {
-		size := min(bits.Len(uint(rows)), 12)
-		c.slots, c.shift = make([]numberText, 1<<size), 64-size
-		c.slots[0].bits = math.Float64bits(math.NaN()) // the only slot in which zero can fall
-	}
-}
-
-// append is appendNumber.
-func (c *numberCache) append(dst []byte, v float64) []byte {
-	const room = len(numberText{}.text)
-	key, start := math.Float64bits(v), len(dst)
-	slot := &c.slots[(key^key>>32)*0x9e3779b97f4a7c15>>c.shift]
-	dst = slices.Grow(dst, room)
-	if slot.bits == key {
-		*(*[room]byte)(dst[start : start+room]) = slot.text
-		return dst[:start+int(slot.text[room-1])]
-	}
-	dst = appendNumber(dst, v)
-	if len(dst)-start < room {
-		slot.bits, slot.text[room-1] = key, byte(copy(slot.text[:], dst[start:]))
-	}
-	return dst
-}
-
-func appendRecord(dst []byte, fields []string) []byte {
-	for i, field := range fields {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = asCSVText(append(dst, field...), len(dst))
-	}
-	return append(dst, '\n')
-}
-
-var plainNumber = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
-
-// asCSVText makes dst[start:] one field that a spreadsheet will not run as a
-// formula: one that might be gets an apostrophe in front.
-func asCSVText(dst []byte, start int) []byte {
-	field := dst[start:]
-	trimmed := bytes.TrimLeft(field, " ")
-	formula := len(trimmed) > 0 && bytes.IndexByte([]byte("=+-@\t\r"), trimmed[0]) >= 0 && !plainNumber.Match(trimmed)
-	quoted := bytes.ContainsAny(field, "\",;\t\r\n")
-	if !formula && !quoted {
-		return dst
-	}
-	field, dst = append(make([]byte, 0, 64), field...), dst[:start]
-	if quoted {
-		dst = append(dst, '"')
-	}
-	if formula {
-		dst = append(dst, '\'')
-	}
-	for _, c := range field {
-		dst = append(dst, c)
-		if c == '"' {
-			dst = append(dst, c)
+// appendRows joins the fields of a block. Each row begins with a line break.
+func appendRows(dst []byte, columns []fieldColumn, rows int) []byte {
+	const size = len(field{})
+	room, n := size*len(columns)*rows, len(dst)
+	dst = slices.Grow(dst, room)[:n+room]
+	for row := range min(rows, rowsABlock) {
+		separator := byte('\n')
+		for i := range columns {
+			from, to := &columns[i].fields[row], (*field)(dst[n:n+size])
+			length := int(from[0])
+			copyField(to, from)
+			to[0], separator = separator, ','
+			if length == 0 {
+				text := columns[i].long[binary.LittleEndian.Uint64(from[8:]):binary.LittleEndian.Uint64(from[16:])]
+				length = 1 + len(text)
+				dst = slices.Grow(append(dst[:n+1], text...), room)[:n+length+room]
+			}
+			n += length
 		}
 	}
-	if quoted {
-		dst = append(dst, '"')
-	}
-	return dst
+	return dst[:n]
 }

@@ -2,9 +2,7 @@ package output
 
 import (
 	"bytes"
-	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,14 +29,7 @@ func over(axes ...string) *domain.Domain {
 	return must(domain.New(parsed...))
 }
 
-func TestNumbersAreWrittenAsStrconvWould(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 100_000 {
-		v := math.Round(math.Ldexp(random.NormFloat64(), random.IntN(52))) / 100
-		if got, want := string(appendNumber(nil, v)), strconv.FormatFloat(v+0, 'f', -1, 64); got != want && v != 0 {
-			t.Fatalf("%s is written as %s", want, got)
-		}
-	}
+func TestNumbersAreRoundedForAPerson(t *testing.T) {
 	for v, want := range map[float64]string{-0.001: "0", 1.356: "1.36", 20: "20", 99.97: "100", -1234567.8: "-1,234,568"} {
 		if got := Rounded(v); got != want {
 			t.Errorf("%v shows as %s", v, got)
@@ -93,18 +84,24 @@ func TestATerminalIsShownAllOfAFreshRelease(t *testing.T) {
 	}
 }
 
-func TestRowsOfLabelsKeepTheirEmptyValues(t *testing.T) {
-	batches := [][][]int32{{{1, -1}, {0, 1}}, {{-1}, {-1}}}
-	rows := func(d *domain.Domain) Rows {
-		return Rows{d, func(_ context.Context, use func([][]int32) error) error {
-			for _, batch := range batches {
-				if err := use(batch[:len(d.Axes())]); err != nil {
-					return err
-				}
-			}
-			return nil
-		}}
+// givenBatches has a column of bins for each batch and axis.
+type givenBatches [][][]int32
+
+func (g givenBatches) BatchLen(batch int64) int {
+	if batch >= int64(len(g)) {
+		return 0
 	}
+	return len(g[batch][0])
+}
+
+func (g givenBatches) Fill(columns [][]int32, batch int64) {
+	for axis, column := range columns {
+		copy(column, g[batch][axis])
+	}
+}
+
+func TestRowsOfLabelsKeepTheirEmptyValues(t *testing.T) {
+	rows := func(d *domain.Domain) Rows { return Rows{d, givenBatches{{{1, -1}, {0, 1}}, {{-1}, {-1}}}} }
 	both := over("sex=F,=M", "age=0:20:10")
 	for d, want := range map[*domain.Domain]string{
 		both:            "sex,age\n'=M,\"[0,10)\"\n,\"[10,20)\"\n,\n",

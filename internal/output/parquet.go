@@ -27,76 +27,75 @@ func (s Sheet) WriteParquet(ctx context.Context, w io.Writer) (*columnar.Writer,
 	if err != nil {
 		return nil, nil, err
 	}
-	err = s.write(ctx, columnar.RowsAGroup, func() encoder {
-		return &parquetEncoder{
-			file: file, labels: labels, sparse: s.sparse, names: names, totals: checksums,
-			numbers: make(numbers, len(names)), checksums: make([]uint32, len(names)),
-		}
+	err = write(ctx, s.cutter(columnar.RowsAGroup), func() encoder {
+		return &parquetEncoder{file: file, labels: labels, names: names, totals: checksums, checksums: make([]uint32, len(names))}
 	})
 	return file, checksums, err
 }
 
-// A parquetEncoder makes each piece a row group.
+// A parquetEncoder makes each batch a row group.
 type parquetEncoder struct {
 	file   *columnar.Writer
 	labels []parquetLabels
-	sparse bool
-	names  []string
+	names  []string          // of the columns of numbers
 	totals map[string]uint32 // the checksums of the groups that are flushed
 
-	group     labelGroup
-	numbers   numbers
+	group     columnar.Group
 	checksums []uint32
-	bins      []int32
-	present   []byte
+	texts     columnar.Texts
+	places    []int32 // of each bin in the dictionary, plus 1
+	indexes   []int32
 }
 
 func (e *parquetEncoder) flush() error {
 	for i, name := range e.names {
 		e.totals[name] ^= e.checksums[i]
 	}
-	return e.file.Write(&e.group.Group)
+	return e.file.Write(&e.group)
 }
 
-func (e *parquetEncoder) encode(number int, piece []span, rows int) {
-	e.group.Begin(e.file, rows)
-	for column, labels := range e.labels {
-		bins, present := e.binsOf(piece, rows, column)
-		e.group.addLabels(labels, bins, present)
+func (e *parquetEncoder) encode(b *batch) {
+	e.group.Begin(e.file, b.number, b.rows)
+	for _, labels := range e.labels {
+		e.addLabels(labels, b.axes[labels.place])
 	}
-	e.numbers.fill(piece, rows)
-	for i, values := range e.numbers {
-		if only := piece[0]; e.names[i] == result.BucketColumn { // such a sheet has one table
-			e.group.Int32s(only.table.Bucket[only.from:only.to])
+	for i, values := range b.numbers {
+		if e.names[i] == result.BucketColumn {
+			e.group.Integers(b.buckets, nil)
+			e.checksums[i] = columnar.GroupChecksum(b.number, values)
 		} else {
-			e.group.Doubles(values)
+			e.checksums[i] = e.group.Doubles(values)
 		}
-		e.checksums[i] = columnar.GroupChecksum(number, values)
 	}
 }
 
-// binsOf returns a column's bin in each row that has one, and which rows those are.
-func (e *parquetEncoder) binsOf(piece []span, rows, column int) (bins []int32, present []byte) {
-	e.bins = sized(e.bins, rows)
-	bins = e.bins[:0]
-	if e.sparse {
-		e.present = sized(e.present, rows)
-		present = e.present
-		clear(present)
-	}
-	at := 0
-	for _, s := range piece {
-		n := s.to - s.from
-		if c := s.columns[column]; c.stride > 0 {
-			bins = bins[:len(bins)+n]
-			c.fillBins(bins[len(bins)-n:], s.from)
-			for i := at; e.sparse && i < at+n; i++ {
-				present[i] = 1
-			}
+func (e *parquetEncoder) addLabels(c parquetLabels, column binColumn) {
+	label := func(dst []byte, bin int) []byte { return c.axis.AppendLabel(dst, c.column, bin) }
+	e.texts.Reset()
+	switch {
+	case c.axis.Kind() == domain.Index:
+		e.group.Integers(column.bins, column.present)
+	case c.alike == nil:
+		for _, bin := range column.bins {
+			e.texts.Add(label, int(bin))
 		}
-		at += n
+		e.group.Strings(&e.texts, nil, column.present)
+	default:
+		e.places, e.indexes = sized(e.places, len(c.alike)), sized(e.indexes, len(column.bins))
+		clear(e.places)
+		places, indexes := e.places, e.indexes
+		for i, bin := range column.bins {
+			if places[bin] == 0 {
+				first := &places[c.alike[bin]]
+				if *first == 0 {
+					*first = e.texts.Add(label, int(bin)) + 1
+				}
+				places[bin] = *first
+			}
+			indexes[i] = places[bin] - 1
+		}
+		e.group.Strings(&e.texts, indexes, column.present)
 	}
-	return bins, present
 }
 
 // parquetLabels is a column of labels.
@@ -143,42 +142,4 @@ func (c labelColumn) firstAlike() []int32 {
 		}
 	}
 	return alike
-}
-
-// A labelGroup is a row group, with the scratch space for its columns of labels.
-type labelGroup struct {
-	columnar.Group
-	texts   columnar.Texts
-	places  []int32
-	indexes []int64
-}
-
-// addLabels adds the column of these bins' labels. It overwrites the bins.
-func (g *labelGroup) addLabels(c parquetLabels, bins []int32, present []byte) {
-	label := func(dst []byte, bin int) []byte { return c.axis.AppendLabel(dst, c.column, bin) }
-	g.texts.Reset()
-	switch {
-	case c.axis.Kind() == domain.Index:
-		g.indexes = sized(g.indexes, len(bins))
-		for i, bin := range bins {
-			g.indexes[i] = int64(bin)
-		}
-		g.Int64s(g.indexes, present)
-	case c.alike == nil:
-		for _, bin := range bins {
-			g.texts.Add(label, int(bin))
-		}
-		g.Strings(&g.texts, nil, present)
-	default:
-		g.places = sized(g.places, len(c.alike)) // in the dictionary, plus 1
-		clear(g.places)
-		for i, bin := range bins {
-			place := &g.places[c.alike[bin]]
-			if *place == 0 {
-				*place = g.texts.Add(label, int(bin)) + 1
-			}
-			bins[i] = *place - 1
-		}
-		g.Strings(&g.texts, bins, present)
-	}
 }

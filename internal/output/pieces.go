@@ -8,17 +8,27 @@ import (
 	"github.com/dphist/dphist/threads"
 )
 
-// An encoder turns one piece of a sheet into bytes, and then writes them.
+// A piece is a run of rows that is yet to be worked out.
+type piece struct {
+	rows int
+	load func(b *batch) // b has its number and rows
+}
+
+// A cutter returns the pieces of some rows in order, and then pieces of no rows. It is
+// called by one thread at a time, so it leaves all the work that it can to the pieces.
+type cutter func(ctx context.Context) (piece, error)
+
+// An encoder turns one batch into bytes, and then writes them.
 type encoder interface {
-	encode(number int, piece []span, rows int)
+	encode(b *batch)
 	flush() error
 }
 
-// write cuts the sheet into pieces of this many rows, encodes them on all cores, and
-// flushes them in order. While one thread flushes, the others go on encoding.
-func (s Sheet) write(ctx context.Context, rowsAPiece int, newEncoder func() encoder) error {
-	c := &cutter{sheet: s, size: rowsAPiece, labels: labelColumns(s.domain)}
-	n, err := c.cutAhead(ctx, threads.Count(ctx))
+// write loads and encodes pieces on all cores, and flushes them in order. While one thread
+// flushes, the others go on encoding.
+func write(ctx context.Context, cut cutter, newEncoder func() encoder) error {
+	d := &dealer{cut: cut}
+	n, err := d.cutAhead(ctx, threads.Count(ctx))
 	if err != nil {
 		return err
 	}
@@ -32,73 +42,43 @@ func (s Sheet) write(ctx context.Context, rowsAPiece int, newEncoder func() enco
 				stop(failure) // or the others would wait for its piece
 			}
 		}()
-		failure = q.work(working, c)
+		failure = q.work(working, d)
 	})
 	return cmp.Or(err, ctx.Err(), context.Cause(working))
 }
 
-// A piece is a run of a sheet's rows, which may be of several tables.
-type piece struct {
-	number, rows int
-	spans        []span
-}
+// A dealer hands pieces to threads, and numbers them.
+type dealer struct {
+	cut cutter
 
-// A cutter deals a sheet's pieces in order. It makes each table only when it comes to it.
-type cutter struct {
-	sheet  Sheet
-	size   int
-	labels []labelColumn
-
-	mu             sync.Mutex
-	ahead          []piece
-	rest           span // of the latest table
-	tables, pieces int  // so far
+	mu    sync.Mutex
+	ahead []piece
+	dealt int
 }
 
 // cutAhead has up to n pieces ready, and returns how many.
-func (c *cutter) cutAhead(ctx context.Context, n int) (int, error) {
-	for len(c.ahead) < n {
-		p, err := c.cut(ctx)
+func (d *dealer) cutAhead(ctx context.Context, n int) (int, error) {
+	for len(d.ahead) < n {
+		p, err := d.cut(ctx)
 		if err != nil || p.rows == 0 {
-			return len(c.ahead), err
+			return len(d.ahead), err
 		}
-		c.ahead = append(c.ahead, p)
+		d.ahead = append(d.ahead, p)
 	}
 	return n, nil
 }
 
-// next returns a piece, which has no rows if the sheet has ended.
-func (c *cutter) next(ctx context.Context) (p piece, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.ahead) == 0 {
-		return c.cut(ctx)
+func (d *dealer) next(ctx context.Context) (number int, p piece, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.ahead) == 0 {
+		p, err = d.cut(ctx)
+	} else {
+		p, d.ahead[0] = d.ahead[0], piece{}
+		d.ahead = d.ahead[1:]
 	}
-	p, c.ahead[0] = c.ahead[0], piece{}
-	c.ahead = c.ahead[1:]
-	return p, nil
-}
-
-func (c *cutter) cut(ctx context.Context) (piece, error) {
-	p := piece{number: c.pieces}
-	c.pieces++
-	for p.rows < c.size {
-		if part := c.rest; part.from < part.to {
-			part.to = min(part.to, part.from+c.size-p.rows)
-			p.spans, p.rows, c.rest.from = append(p.spans, part), p.rows+part.to-part.from, part.to
-			continue
-		}
-		if c.tables == c.sheet.tables {
-			break
-		}
-		t, err := c.sheet.tableAt(ctx, c.tables)
-		if err != nil {
-			return piece{}, err
-		}
-		c.rest = span{t, 0, t.Rows(), columnsAmong(c.labels, t)}
-		c.tables++
-	}
-	return p, nil
+	d.dealt++
+	return d.dealt - 1, p, err
 }
 
 // spareEncoders lets threads go on while their last pieces wait to be flushed.
@@ -116,7 +96,8 @@ type flushQueue struct {
 }
 
 // work encodes pieces until none is left.
-func (q *flushQueue) work(ctx context.Context, c *cutter) error {
+func (q *flushQueue) work(ctx context.Context, d *dealer) error {
+	var b batch
 	for ctx.Err() == nil {
 		// The place comes before the piece, so the piece that all wait for always has one.
 		select {
@@ -124,14 +105,16 @@ func (q *flushQueue) work(ctx context.Context, c *cutter) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		p, err := c.next(ctx)
+		number, p, err := d.next(ctx)
 		if err != nil || p.rows == 0 {
 			<-q.places
 			return err
 		}
+		b.number, b.rows = number, p.rows
+		p.load(&b)
 		e := q.takeEncoder()
-		e.encode(p.number, p.spans, p.rows)
-		for e = q.add(p.number, e); e != nil; e = q.advance(e) {
+		e.encode(&b)
+		for e = q.add(number, e); e != nil; e = q.advance(e) {
 			if err := e.flush(); err != nil {
 				return err
 			}

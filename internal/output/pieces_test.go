@@ -18,11 +18,11 @@ type listingEncoder struct {
 	rows     []int
 }
 
-func (e *listingEncoder) encode(number int, piece []span, _ int) {
-	e.encoding(number)
+func (e *listingEncoder) encode(b *batch) {
+	e.encoding(b.number)
 	e.rows = e.rows[:0]
-	for row := piece[0].from; row < piece[0].to; row++ {
-		e.rows = append(e.rows, row)
+	for _, row := range b.axes[0].bins {
+		e.rows = append(e.rows, int(row))
 	}
 }
 
@@ -49,7 +49,7 @@ func TestPiecesAreFlushedInOrderUntilOneFails(t *testing.T) {
 				rows = append(rows, more...)
 				return nil
 			}
-			err := sheet.write(threads.Limit(t.Context(), threadCount), size, func() encoder {
+			err := write(threads.Limit(t.Context(), threadCount), sheet.cutter(size), func() encoder {
 				return &listingEncoder{encoding: encoding, flushing: flushing}
 			})
 			if (err == nil) != (fault == "") || err != nil && !strings.Contains(err.Error(), fault) {

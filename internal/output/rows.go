@@ -3,6 +3,7 @@ package output
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/output/columnar"
@@ -10,76 +11,69 @@ import (
 
 // Rows is rows of labels with no counts, as a synthetic sample is.
 type Rows struct {
-	Domain *domain.Domain
-	// Each calls use for each batch of rows, with a column of bins for each axis. The bin
-	// −1 is an empty value.
-	Each func(ctx context.Context, use func(bins [][]int32) error) error
+	Domain  *domain.Domain
+	Batches RowBatches
 }
 
-// axesOfColumns returns the axis of each column of labels.
-func (r Rows) axesOfColumns() (axes []int) {
-	for i, axis := range r.Domain.Axes() {
-		for range axis.Columns() {
-			axes = append(axes, i)
-		}
-	}
-	return axes
+// RowBatches gives rows a batch at a time. It is safe for concurrent use.
+type RowBatches interface {
+	// BatchLen returns the number of rows in a batch, which is 0 after the last.
+	BatchLen(batch int64) int
+	// Fill fills a column of bins for each axis. The bin −1 is an empty value.
+	Fill(columns [][]int32, batch int64)
 }
 
-// WriteCSV writes a header and the rows, a batch at a time.
+// WriteCSV writes a header and the rows.
 func (r Rows) WriteCSV(ctx context.Context, w io.Writer) error {
-	text := appendRecord(nil, r.Domain.Columns())
-	if _, err := w.Write(text); err != nil {
-		return err
-	}
-	labels, axes := newCSVLabels(r.Domain), r.axesOfColumns()
-	empty := ","
-	if len(labels) == 1 { // readers skip a blank line
-		empty = `"",`
-	}
-	return r.Each(ctx, func(bins [][]int32) error {
-		text = text[:0]
-		for row := range bins[0] {
-			for i, axis := range axes {
-				if bin := bins[axis][row]; bin < 0 {
-					text = append(text, empty...)
-				} else {
-					text = labels[i].append(text, int(bin))
-				}
-			}
-			text[len(text)-1] = '\n'
-		}
-		_, err := w.Write(text)
-		return err
-	})
+	return writeCSV(ctx, w, r.Domain.Columns(), r.Domain, r.cutter())
 }
 
 // WriteParquet writes the rows, each batch as a row group.
 func (r Rows) WriteParquet(ctx context.Context, w io.Writer) error {
-	labels, axes := newParquetLabels(r.Domain), r.axesOfColumns()
+	labels := newParquetLabels(r.Domain)
 	file, err := columnar.NewWriter(w, labelFields(labels, r.Domain.Columns(), true))
 	if err != nil {
 		return err
 	}
-	var group labelGroup
-	var filled []int32
-	var present []byte
-	err = r.Each(ctx, func(bins [][]int32) error {
-		group.Begin(file, len(bins[0]))
-		for i, axis := range axes {
-			filled, present = filled[:0], sized(present, len(bins[axis]))
-			for row, bin := range bins[axis] {
-				present[row] = 0
-				if bin >= 0 {
-					filled, present[row] = append(filled, bin), 1
-				}
-			}
-			group.addLabels(labels[i], filled, present)
-		}
-		return file.Write(&group.Group)
-	})
+	err = write(ctx, r.cutter(), func() encoder { return &parquetEncoder{file: file, labels: labels} })
 	if err != nil {
 		return err
 	}
 	return file.Close()
+}
+
+func (r Rows) cutter() cutter {
+	var next int64
+	return func(context.Context) (piece, error) {
+		number := next
+		next++
+		return piece{r.Batches.BatchLen(number), func(b *batch) { r.load(b, number) }}, nil
+	}
+}
+
+func (r Rows) load(b *batch, number int64) {
+	b.axes = sized(b.axes, len(r.Domain.Axes()))
+	columns := make([][]int32, len(b.axes))
+	for axis := range columns {
+		columns[axis] = sized(b.axes[axis].bins, b.rows)
+	}
+	r.Batches.Fill(columns, number)
+	for axis, bins := range columns {
+		b.axes[axis].set(bins)
+	}
+}
+
+// set takes the bin of each row, where −1 is none, and keeps their memory.
+func (c *binColumn) set(bins []int32) {
+	c.bins, c.present = bins, c.present[:0]
+	if !slices.Contains(bins, -1) {
+		return
+	}
+	c.bins, c.present = bins[:0], sized(c.present, len(bins))
+	for row, bin := range bins {
+		c.present[row] = 0
+		if bin >= 0 {
+			c.bins, c.present[row] = append(c.bins, bin), 1
+		}
+	}
 }

@@ -3,7 +3,6 @@ package output
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/result"
@@ -43,52 +42,3 @@ func (s Sheet) tableAt(ctx context.Context, i int) (*result.Table, error) {
 	}
 	return s.table(ctx, i)
 }
-
-// A span is some rows of one table.
-type span struct {
-	table    *result.Table
-	from, to int
-	// columns has each label column of the sheet. Its stride is 0 where the table sums over it.
-	columns []labelColumn
-}
-
-// numbers holds some rows of each column of numbers, in the order of [result.Table.Names].
-type numbers [][]float64
-
-// fill makes n hold the rows of a piece.
-func (n numbers) fill(piece []span, rows int) {
-	for i := range n {
-		n[i] = sized(n[i], rows)
-	}
-	at := 0
-	for _, s := range piece {
-		end, rest := at+s.to-s.from, n
-		for _, c := range s.table.Columns() {
-			copy(rest[0][at:end], c.Values[s.from:])
-			rest = rest[1:]
-			if c.Low != "" {
-				c.FillIntervals(rest[0][at:end], rest[1][at:end], s.from)
-				rest = rest[2:]
-			}
-		}
-		if s.table.Bucket != nil {
-			s.table.Fill(rest[0][at:end], result.BucketColumn, s.from)
-		}
-		at = end
-	}
-}
-
-// columnsAmong returns a sheet's label columns as one of its tables has them.
-func columnsAmong(all []labelColumn, t *result.Table) []labelColumn {
-	columns, own := slices.Clone(all), labelColumns(t.Domain)
-	for k, c := range columns {
-		columns[k].stride = 0
-		if len(own) > 0 && own[0].axis == c.axis {
-			columns[k], own = own[0], own[1:]
-		}
-	}
-	return columns
-}
-
-// sized returns a slice of n elements, in the memory of s if that has room.
-func sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -92,15 +92,19 @@ func (to Terminal) lines(l Listing, widths []int, scale float64) []string {
 }
 
 func textRows(t *result.Table, from, to int) []Row {
-	columns, values := labelColumns(t.Domain), make(numbers, len(t.Names()))
-	values.fill([]span{{table: t, from: from, to: to}}, to-from)
+	columns, b := labelColumns(t.Domain), batch{rows: to - from}
+	b.loadNumbers([]span{{table: t, from: from, to: to}})
 	rows := make([]Row, to-from)
 	for i := range rows {
 		for _, c := range columns {
 			rows[i].Text = append(rows[i].Text, c.label(from+i))
 		}
-		for _, column := range values {
-			rows[i].Numbers = append(rows[i].Numbers, column[i])
+		for _, column := range b.numbers {
+			v := math.NaN()
+			if column != nil {
+				v = column[i]
+			}
+			rows[i].Numbers = append(rows[i].Numbers, v)
 		}
 	}
 	return rows

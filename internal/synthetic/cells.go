@@ -79,7 +79,15 @@ func fromCells(shape []int, counts []float64, n int64, seed uint64) *Rows {
 	if n > 0 {
 		apportion(lengths, nonNegative(counts), n, newRandom(seed, drawing))
 	}
-	return newRows(len(shape), lengths, func(dst []int32, cell int) { unravel(dst, shape, cell) }, seed)
+	return newRows(len(shape), lengths, func(columns [][]int32, cells []int32) {
+		for axis := len(shape) - 1; axis > 0; axis-- {
+			bins, n := columns[axis][:len(cells)], uint32(shape[axis])
+			for i, cell := range cells {
+				bins[i], cells[i] = int32(uint32(cell)%n), int32(uint32(cell)/n)
+			}
+		}
+		copy(columns[0], cells)
+	}, seed)
 }
 
 // unravel sets dst to the bins of a cell.

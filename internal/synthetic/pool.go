@@ -34,6 +34,15 @@ func newPool(t *Tables, seed uint64) *pool {
 
 func (p *pool) row(i int) []int32 { return p.bins[i*len(p.shape):][:len(p.shape)] }
 
+// gather is a [binsFunc].
+func (p *pool) gather(columns [][]int32, rows []int32) {
+	for i, row := range rows {
+		for axis, bin := range p.row(int(row)) {
+			columns[axis][i] = bin
+		}
+	}
+}
+
 func (p *pool) add(row []int32, weight int64) {
 	p.bins, p.weights = append(p.bins, row...), append(p.weights, weight)
 }

@@ -7,8 +7,8 @@ package synthetic
 
 import (
 	"context"
+	"math/bits"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/dphist/dphist/domain"
 )
@@ -22,17 +22,32 @@ type Rows struct {
 
 	axes int
 	ends []int64 // of each run
-	// bins writes the row of a run.
-	bins func(dst []int32, run int)
-	seed uint64
+	// strata has the run of the first row of each stratum, and then the last run.
+	strata []int32
+	bins   binsFunc
+	seed   uint64
 }
 
+// A binsFunc writes the row of each of these runs, to a column for each axis. It may overwrite the runs.
+type binsFunc func(columns [][]int32, runs []int32)
+
+const batchRows = 1 << 16
+
 // newRows takes the length of each run, and keeps their memory.
-func newRows(axes int, lengths []int64, bins func(dst []int32, run int), seed uint64) *Rows {
+func newRows(axes int, lengths []int64, bins binsFunc, seed uint64) *Rows {
 	for i := 1; i < len(lengths); i++ {
 		lengths[i] += lengths[i-1]
 	}
-	return &Rows{axes: axes, ends: lengths, bins: bins, seed: seed}
+	r := &Rows{axes: axes, ends: lengths, bins: bins, seed: seed}
+	run, batches := 0, r.batches()
+	for stratum := range int64(r.BatchLen(0)) {
+		for r.ends[run] <= stratum*batches {
+			run++
+		}
+		r.strata = append(r.strata, int32(run))
+	}
+	r.strata = append(r.strata, int32(len(r.ends)-1))
+	return r
 }
 
 // Len returns the number of rows.
@@ -43,35 +58,55 @@ func (r *Rows) Len() int64 {
 	return r.ends[len(r.ends)-1]
 }
 
-const batchRows = 1 << 16
+func (r *Rows) batches() int64 { return (r.Len() + batchRows - 1) / batchRows }
 
-// Each calls use with batches of rows, as a column of bins for each axis, whose
-// memory it reuses. Every call gives the same rows in the same order. A batch
-// takes evenly spaced rows and shuffles them, so the first rows are a fair sample.
+// BatchLen returns the number of rows in a batch, which is 0 after the last.
+func (r *Rows) BatchLen(batch int64) int {
+	batches := r.batches()
+	if batch >= batches {
+		return 0
+	}
+	return int((r.Len() - batch + batches - 1) / batches)
+}
+
+// Fill writes a batch's rows to a column of bins for each axis. It is safe for concurrent use.
+//
+// The list is cut into strata that have one row for each batch. A batch shuffles the rows
+// that it takes from them, so the first rows are a fair sample.
+func (r *Rows) Fill(columns [][]int32, batch int64) {
+	runs, batches := make([]int32, r.BatchLen(batch)), r.batches()
+	for stratum := range runs {
+		runs[stratum] = r.runOf(int64(stratum)*batches+batch, r.strata[stratum], r.strata[stratum+1])
+	}
+	random := rand.NewPCG(r.seed, shuffling+uint64(batch))
+	for i := range runs {
+		other, _ := bits.Mul64(random.Uint64(), uint64(i+1)) // whose bias is under 2⁻⁴⁸
+		runs[i], runs[other] = runs[other], runs[i]
+	}
+	r.bins(columns, runs)
+}
+
+// runOf finds a row among the runs from first to last. It bisects with no branch on the data.
+func (r *Rows) runOf(row int64, first, last int32) int32 {
+	for n := last - first + 1; n > 1; n -= n / 2 {
+		before := int32((r.ends[first+n/2-1] - row - 1) >> 63) // all ones if that run ends before the row
+		first += n / 2 & before
+	}
+	return first
+}
+
+// Each calls use with each batch of rows, as a column of bins for each axis, whose
+// memory it reuses. Every call gives the same rows in the same order.
 func (r *Rows) Each(ctx context.Context, use func(columns [][]int32) error) error {
-	n, random := r.Len(), newRandom(r.seed, shuffling)
-	batches := (n + batchRows - 1) / batchRows
-	columns, row := make([][]int32, r.axes), make([]int32, r.axes)
-	var runs []int
-	for batch := range batches {
+	columns := make([][]int32, r.axes)
+	for batch := range r.batches() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		runs = runs[:0]
-		for run, at := 0, batch; at < n; at += batches {
-			run += r.search(run, at)
-			runs = append(runs, run)
-		}
-		random.Shuffle(len(runs), func(i, j int) { runs[i], runs[j] = runs[j], runs[i] })
 		for axis := range columns {
-			columns[axis] = resize(columns[axis], len(runs))
+			columns[axis] = resize(columns[axis], r.BatchLen(batch))
 		}
-		for i, run := range runs {
-			r.bins(row, run)
-			for axis, bin := range row {
-				columns[axis][i] = bin
-			}
-		}
+		r.Fill(columns, batch)
 		if err := use(columns); err != nil {
 			return err
 		}
@@ -79,21 +114,11 @@ func (r *Rows) Each(ctx context.Context, use func(columns [][]int32) error) erro
 	return nil
 }
 
-// search returns how many runs from this one on end before a row, which is usually few.
-func (r *Rows) search(run int, row int64) int {
-	reach := 1
-	for run+reach < len(r.ends) && r.ends[run+reach-1] <= row {
-		reach *= 2
-	}
-	skipped, _ := slices.BinarySearch(r.ends[run:min(run+reach, len(r.ends))], row+1)
-	return skipped
-}
-
 // The uses of a seed, each of which has a stream of its own.
 const (
-	shuffling = iota + 1<<32
-	drawing
+	drawing = iota + 1<<32 + 1
 	coding
+	shuffling // for the first batch; the others have those that follow
 )
 
 func newRandom(seed, use uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, use)) }

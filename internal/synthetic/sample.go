@@ -76,13 +76,22 @@ func sampleTables(ctx context.Context, r result.Result, source Source, n int64, 
 		rows.Notes = append(rows.Notes, fmt.Sprintf("the release has %d rows, so these %d meet its known totals only in proportion", t.ownRows(), n))
 	}
 	all := rows.bins
-	rows.bins = func(dst []int32, run int) {
-		all(dst, run)
-		for axis, bin := range dst {
-			if int(bin) >= shown[axis] {
-				dst[axis] = -1
+	rows.bins = func(columns [][]int32, runs []int32) {
+		all(columns, runs)
+		for axis, column := range columns {
+			if shown[axis] < t.Shape[axis] {
+				hide(column, shown[axis])
 			}
 		}
 	}
 	return rows, nil
+}
+
+// hide empties the values that are not among the first bins.
+func hide(column []int32, shown int) {
+	for i, bin := range column {
+		if int(bin) >= shown {
+			column[i] = -1
+		}
+	}
 }

@@ -45,7 +45,7 @@ func FromTables(ctx context.Context, t Tables, n int64, seed uint64) (*Rows, err
 	if err != nil {
 		return nil, err
 	}
-	return newRows(len(t.Shape), p.weights, func(dst []int32, i int) { copy(dst, p.row(i)) }, seed), nil
+	return newRows(len(t.Shape), p.weights, p.gather, seed), nil
 }
 
 // WholeTables returns the tables of such rows, which are whole and agree exactly.

@@ -8,6 +8,7 @@ import (
 	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/interval"
 	"github.com/dphist/dphist/internal/method"
+	"github.com/dphist/dphist/kernels"
 )
 
 // weighted is the error of estimates that are weighted sums of draws of one noise.
@@ -50,6 +51,10 @@ func (m weighted) SumInterval(region domain.Region, estimate float64) (low, high
 func (m weighted) CellIntervals(low, high, estimates []float64, from int) {
 	unit := m.Noise.OfWeighted(1)
 	m.norms.CellVariances(low, from)
+	if m.Hundredths {
+		kernels.AroundEach(low, high, estimates, low, unit)
+		return
+	}
 	for i, estimate := range estimates {
 		low[i], high[i] = m.around(estimate, unit*math.Sqrt(low[i]))
 	}

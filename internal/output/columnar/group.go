@@ -15,42 +15,38 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
-	"github.com/parquet-go/parquet-go/hashprobe"
 )
 
 // A Group encodes some rows, a column at a time and each as one page. Several groups
 // can be filled at once.
 //
 // A column's present has a byte for each row, 0 for a null and else 1, and its values
-// leave the nulls out. Where no row is null, present may be nil.
+// leave the nulls out. Where no row is null, present may be empty.
 type Group struct {
 	fields  []Field
+	number  int
 	rows    int
 	pages   []byte
 	columns []format.ColumnMetaData // with offsets into pages
 	err     error
 
 	values, body, compressed, present []byte
-	indexes                           []int32
-	floats, entries                   []float64
-	seen                              *hashprobe.Float64Table
+	floats                            []float64
+	dictionary                        dictionary
+	snappy                            doubleSnappy
 }
 
-// Begin empties g, and makes it a group of this many rows of w.
-func (g *Group) Begin(w *Writer, rows int) {
-	g.fields, g.rows, g.pages, g.columns, g.err = w.fields, rows, g.pages[:0], g.columns[:0], nil
+// Begin empties g, and makes it the group of w that has this number and this many rows.
+func (g *Group) Begin(w *Writer, number, rows int) {
+	g.fields, g.number, g.rows = w.fields, number, rows
+	g.pages, g.columns, g.err = g.pages[:0], g.columns[:0], nil
 }
 
-// Int64s adds a column of numbers that mostly change by small steps.
-func (g *Group) Int64s(values []int64, present []byte) {
+// Integers adds a column of numbers from 0 up that mostly change by small steps. No step
+// between them overflows, so their encoding is the same for an int32 and an int64.
+func (g *Group) Integers(values []int32, present []byte) {
 	g.begin()
-	g.data(format.DeltaBinaryPacked, g.encoded(parquet.DeltaBinaryPacked.EncodeInt64(g.values, values)), present)
-}
-
-// Int32s is like [Group.Int64s].
-func (g *Group) Int32s(values []int32) {
-	g.begin()
-	g.data(format.DeltaBinaryPacked, g.encoded(parquet.DeltaBinaryPacked.EncodeInt32(g.values, values)), nil)
+	g.data(format.DeltaBinaryPacked, g.encoded(parquet.DeltaBinaryPacked.EncodeInt32(g.values, values)), present)
 }
 
 // Texts is strings, each after four bytes of its length.
@@ -81,54 +77,6 @@ func (g *Group) Strings(texts *Texts, indexes []int32, present []byte) {
 	}
 }
 
-// Doubles adds a column in which NaN stands for null, if the column is optional. It
-// makes those NaNs all alike, for [GroupChecksum].
-func (g *Group) Doubles(values []float64) {
-	var present []byte
-	if g.begin().Optional && slices.ContainsFunc(values, math.IsNaN) {
-		g.floats, g.present = g.floats[:0], slices.Grow(g.present[:0], len(values))[:len(values)]
-		for i, v := range values {
-			if math.IsNaN(v) {
-				values[i], g.present[i] = null, 0
-			} else {
-				g.floats, g.present[i] = append(g.floats, v), 1
-			}
-		}
-		values, present = g.floats, g.present
-	}
-	if g.index(values) {
-		g.indexed(g.encoded(parquet.Plain.EncodeDouble(g.values, g.entries)), len(g.entries), g.indexes, present)
-	} else {
-		g.data(format.Plain, g.encoded(parquet.Plain.EncodeDouble(g.values, values)), present)
-	}
-}
-
-// index makes a dictionary of values, unless they repeat too little to gain by one.
-func (g *Group) index(values []float64) bool {
-	const batch = 2048
-	if len(values) < batch {
-		return false
-	}
-	if g.seen == nil {
-		g.seen = hashprobe.NewFloat64Table(batch, 0.5)
-	}
-	g.seen.Reset()
-	g.entries, g.indexes = g.entries[:0], slices.Grow(g.indexes[:0], len(values))[:len(values)]
-	for from := 0; from < len(values); from += batch {
-		to := min(from+batch, len(values))
-		fresh := g.seen.Probe(values[from:to], g.indexes[from:to])
-		if g.seen.Len() > min(len(values)/4, to*9/10) {
-			return false
-		}
-		for i := from; fresh > 0; i++ {
-			if int(g.indexes[i]) == len(g.entries) {
-				g.entries, fresh = append(g.entries, values[i]), fresh-1
-			}
-		}
-	}
-	return true
-}
-
 // encoded keeps what an encoder has made of g.values.
 func (g *Group) encoded(values []byte, err error) []byte {
 	g.values, g.err = values, cmp.Or(g.err, err)
@@ -148,7 +96,7 @@ func (g *Group) indexed(dictionary []byte, entries int, indexes []int32, present
 	column := &g.columns[len(g.columns)-1]
 	column.DictionaryPageOffset, column.Encoding = int64(len(g.pages)), []format.Encoding{format.Plain}
 	about := format.DictionaryPageHeader{NumValues: int32(entries), Encoding: format.Plain}
-	g.page(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(about)}, dictionary)
+	g.page(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(about)}, dictionary, g.doublesIn(format.Plain, dictionary))
 	width := bits.Len(uint(entries - 1))
 	g.encoded((&rle.Encoding{BitWidth: width}).EncodeInt32(g.values, indexes))
 	g.values = slices.Insert(g.values, 0, byte(width))
@@ -159,10 +107,11 @@ func (g *Group) indexed(dictionary []byte, entries int, indexes []int32, present
 func (g *Group) data(encoding format.Encoding, body, present []byte) {
 	column := &g.columns[len(g.columns)-1]
 	column.DataPageOffset, column.Encoding = int64(len(g.pages)), append(column.Encoding, format.RLE, encoding)
+	doubles := g.doublesIn(encoding, body)
 	var nulls int64
 	if g.fields[len(g.columns)-1].Optional {
 		levels := append(binary.AppendUvarint(nil, uint64(g.rows)<<1), 1) // one run of ones
-		if present != nil {
+		if len(present) > 0 {
 			var err error
 			levels, err = (&rle.Encoding{BitWidth: 1}).EncodeLevels(nil, present)
 			nulls, g.err = int64(bytes.Count(present, []byte{0})), cmp.Or(g.err, err)
@@ -175,15 +124,27 @@ func (g *Group) data(encoding format.Encoding, body, present []byte) {
 		NumValues: int32(g.rows), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		Statistics: column.Statistics,
 	}
-	g.page(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(about)}, body)
+	g.page(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(about)}, body, doubles)
 }
 
-func (g *Group) page(header format.PageHeader, body []byte) {
+func (g *Group) doublesIn(encoding format.Encoding, values []byte) int {
+	if encoding != format.Plain || g.columns[len(g.columns)-1].Type != format.Double {
+		return 0
+	}
+	return len(values) / 8
+}
+
+// page adds a page, whose body ends with this many plain doubles.
+func (g *Group) page(header format.PageHeader, body []byte, doubles int) {
 	if len(body) > math.MaxInt32/2 {
 		g.err = errors.New("the labels are too long for a Parquet file")
 		return
 	}
-	g.compressed = s2.EncodeSnappy(g.compressed[:cap(g.compressed)], body)
+	if doubles >= fewestDoubles {
+		g.compressed = g.snappy.compress(g.compressed, body, doubles)
+	} else {
+		g.compressed = s2.EncodeSnappy(g.compressed[:cap(g.compressed)], body)
+	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(g.compressed))
 	header.CRC = int32(crc32.ChecksumIEEE(g.compressed))
 	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)

@@ -2,39 +2,15 @@ package columnar
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math"
-	"unsafe"
 
 	"github.com/dphist/dphist/internal/large"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 )
-
-// RowsAGroup is the number of rows that are encoded, and checksummed, at a time.
-const RowsAGroup = 128 << 10
-
-// GroupChecksum returns the CRC-32C of values as little-endian doubles, continued from
-// the number of their group.
-func GroupChecksum(number int, values []float64) uint32 {
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
-	if binary.NativeEndian.Uint16([]byte{1, 0}) != 1 {
-		bytes, _ = binary.Append(nil, binary.LittleEndian, values) // it takes any slice of floats
-	}
-	return crc32.Update(uint32(number), castagnoli, bytes)
-}
-
-// Checksum is that of a whole column: the exclusive or of its groups' checksums.
-func Checksum(values []float64) (sum uint32) {
-	for from := 0; from < len(values); from += RowsAGroup {
-		sum ^= GroupChecksum(from/RowsAGroup, values[from:min(from+RowsAGroup, len(values))])
-	}
-	return sum
-}
 
 // ChecksumOfStart returns the CRC-32C of the file's first bytes, as [Writer.Written] does.
 func (f *File) ChecksumOfStart(size int64) (uint32, error) {
@@ -108,9 +84,6 @@ func appendPage(values []float64, page parquet.Page) []float64 {
 	}
 	return values
 }
-
-// null is the one NaN that stands for an empty value in a checksum.
-var null = math.Float64frombits(0x7ff8_0000_0000_0000)
 
 func doubles(data encoding.Values) []float64 {
 	if data.Kind() != encoding.Int32 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dphist/dphist/kernels"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -23,7 +24,6 @@ const (
 	double     = 0b11 // the value's eight bytes follow
 
 	maxCodeBytes = 9
-	maxCoded     = 1 << 40 // the size up to which a value may be coded as a number
 )
 
 // The options are valid, so neither of these fails.
@@ -43,11 +43,8 @@ type encoder struct{ codes, compressed []byte }
 
 // frame returns a new frame of these values, with room for its checksum.
 func (e *encoder) frame(values []float64) []byte {
-	codes := e.codes[:0]
-	for _, v := range values {
-		codes = appendCode(codes, v)
-	}
-	e.codes = codes
+	e.codes = sized(e.codes, maxCodeBytes*len(values))
+	codes := e.codes[:putCodes(e.codes, values)]
 	kind, body := byte(plain), codes
 	// A few codes gain nothing, and nor do those that are mostly doubles.
 	if len(codes) > 256 && len(codes) < 4*len(values) {
@@ -58,16 +55,23 @@ func (e *encoder) frame(values []float64) []byte {
 	return append(append(frame, kind), body...)
 }
 
-func appendCode(dst []byte, v float64) []byte {
-	if math.Abs(v) <= maxCoded {
-		if k := int64(v); float64(k) == v {
-			return binary.AppendVarint(dst, k<<1|whole)
-		}
-		if k := math.RoundToEven(100 * v); k/100 == v {
-			return binary.AppendVarint(dst, int64(k)<<2|hundredths)
+// putCodes returns the number of bytes that it has written.
+func putCodes(dst []byte, values []float64) (n int) {
+	var varints [512]uint64
+	for some := range slices.Chunk(values, len(varints)) {
+		kernels.DecimalCodes(varints[:len(some)], some)
+		for i, varint := range varints[:len(some)] {
+			if varint == 0 {
+				dst[n] = double << 1 // as a varint
+				binary.LittleEndian.PutUint64(dst[n+1:], math.Float64bits(some[i]))
+				n += maxCodeBytes
+			} else {
+				binary.LittleEndian.PutUint64(dst[n:n+8], varint)
+				n += int(varint >> 56)
+			}
 		}
 	}
-	return binary.LittleEndian.AppendUint64(binary.AppendVarint(dst, double), math.Float64bits(v))
+	return n
 }
 
 type decoder struct{ stored, codes []byte }

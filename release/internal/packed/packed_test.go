@@ -31,6 +31,7 @@ func same(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
 
 func TestEveryValueAndEveryPartComesBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
+	const maxCoded = 1 << 38
 	odd := []float64{0, -1, 0.01, -0.07, 0.1 + 0.2, maxCoded, -maxCoded, maxCoded + 1, maxCoded - 0.01, 1e300, 5e-324, math.NaN(), math.Inf(-1)}
 	for name, draw := range map[string]func() float64{
 		"whole":      func() float64 { return math.Round(20 * random.NormFloat64()) },

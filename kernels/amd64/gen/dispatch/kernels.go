@@ -25,6 +25,10 @@ var kernels = []kernel{
 	{name: "Hundredths", step: 8, slices: "x"},
 	{name: "AddNormal", check: "_ = c.Size[:n]", when: "n%8 == 0", args: "(*[1792]float64)(unsafe.Pointer(c)), n, (*[5]float64)(unsafe.Pointer(p))"},
 
+	{name: "DecimalTexts", step: 8, slices: "x dst"},
+	{name: "DecimalCodes", step: 8, slices: "x dst"},
+	{name: "AroundEach", step: 8, slices: "estimates low high variances"},
+
 	{name: "ScanClasses", check: "checkScanClasses(min(len(separators), len(ends), len(quotes), len(blanks)), len(text))"},
 	{name: "ScanPositions", check: "checkScanPositions(len(dst), len(mask))"},
 
