@@ -47,7 +47,11 @@ func goSave(handle C.dphist_handle, path *C.char, force C.int, token C.dphist_ha
 		if err := errors.Join(errHandle, errPath); err != nil {
 			return err
 		}
-		format, err := release.FormatOf(name)
+		formatOf := release.FormatOf
+		if h.sample != nil {
+			formatOf = release.SampleFormatOf
+		}
+		format, err := formatOf(name)
 		if err != nil {
 			return err
 		}

@@ -107,13 +107,12 @@ func (a *Axis) AppendLabel(dst []byte, column, bin int) []byte {
 	case a.kind == Date:
 		return a.bins.Calendar.AppendLabel(dst, bin)
 	}
-	var buf [24]byte
 	line := &a.bins.Line
 	if a.whole {
-		return line.Edge(buf[:0], bin).Append(dst)
+		return line.AppendEdge(dst, bin)
 	}
-	dst = line.Edge(buf[:0], bin).Append(append(dst, '['))
-	dst = line.Edge(buf[:0], bin+1).Append(append(dst, ','))
+	dst = line.AppendEdge(append(dst, '['), bin)
+	dst = line.AppendEdge(append(dst, ','), bin+1)
 	return append(dst, ')')
 }
 

@@ -19,6 +19,15 @@ func NewSample(ctx context.Context, r Result, n int64, seed *uint64) (*Sample, e
 	return synthetic.Sample(ctx, r, n, seed)
 }
 
+// SampleFormatOf is [FormatOf] for a sample, whose rows of labels are not an array of numbers.
+func SampleFormatOf(path string) (Format, error) {
+	f, err := FormatOf(path)
+	if err != nil || f == NumPy {
+		return "", usage.Errorf("%s must end in .csv or .parquet, to hold rows of labels", path)
+	}
+	return f, nil
+}
+
 // WriteSample writes a sample's rows, with a column of labels for each axis.
 func (f Format) WriteSample(ctx context.Context, w io.Writer, s *Sample) error {
 	rows := output.Rows{Domain: s.Domain, Batches: s}

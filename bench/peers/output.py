@@ -54,13 +54,15 @@ def releases() -> Iterator[tuple[str, Any]]:
     for method in ("boost1", "noisefirst", "structurefirst", "php", "spa", "efpa"):
         yield f"`{method}`", release(small, method=method)
     yield "`fpa`", release(small, method="fpa", params={"k": 1000})
-    people = {"id": rng.integers(MILLION, size=4 * MILLION), "x": rng.integers(MILLION, size=4 * MILLION)}
+    ids, x, y = rng.integers([[MILLION], [1000], [1000]], size=(3, 4 * MILLION))
     for method in ("dpsense", "dpsense-s"):
-        yield f"`{method}`", release(people, by={"x": f"0:{MILLION}"}, user="id", method=method)
+        people = {"id": ids, "x": x, "y": y}
+        yield f"`{method}`", release(people, by={"x": "0:1000", "y": "0:1000"}, user="id", method=method)
     large = rng.lognormal(8, 2, MILLION).astype(np.int64)
     for method in ("auto", "laplace", "boost2"):
         yield f"`{method}`, 4 axes of text", release(small.reshape(40, 25, 25, 40), by=LABELLED, method=method)
         yield f"`{method}`, large counts", release(large.reshape(1000, 1000), method=method)
+    yield "`auto`, a million labels", release(small, by={"x": f"0:{5 * MILLION}:5"})
     yield "`auto`, sparse counts", release((large * (small == 0)).reshape(1000, 1000), epsilon=0.1)
 
 

@@ -37,6 +37,9 @@ func sampleCommand(c *console) *cobra.Command {
 		if !flags.Changed("seed") {
 			seed = nil
 		}
+		if _, err := release.SampleFormatOf(out.path); err != nil && out.path != "" {
+			return err
+		}
 		ctx, err := out.check(cmd.Context(), args)
 		if err != nil {
 			return err

@@ -175,7 +175,8 @@ func TestSampleRefusesWhatItCannotDo(t *testing.T) {
 	path, array := storedRelease(t, "release", visitsByTown, townAndAge, exact), tempPath(t, "rows.npy")
 	failWith(t, exitUsage, "from 0 up", "sample", path, "-n", "-5")
 	failWith(t, exitUsage, "too many", "sample", path, "-n", "9000000000000000000")
-	failWith(t, exitUsage, "write a .csv or a .parquet", "sample", path, "-o", array)
+	failWith(t, exitUsage, "must end in .csv or .parquet,", "sample", path, "-o", array)
+	failWith(t, exitUsage, "must end in .csv or .parquet,", "sample", path, "-o", tempPath(t, "rows.csv.gz"))
 	failWith(t, exitFailed, "rows.csv", "sample", tempFile(t, "rows.csv", visitsByTown))
 	if _, err := os.Stat(array); err == nil {
 		t.Error("a refused output was left behind")

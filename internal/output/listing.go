@@ -53,7 +53,7 @@ func Answers(queries []string, answers []result.Answer) Listing {
 func Buckets(t *result.Table) Listing {
 	type bucket struct {
 		first, last, cells int
-		count              float64
+		count, lost        float64
 	}
 	var buckets []bucket
 	for cell, id := range t.Bucket {
@@ -64,7 +64,10 @@ func Buckets(t *result.Table) Listing {
 		if b.cells == 0 {
 			b.first = cell
 		}
-		b.last, b.cells, b.count = cell, b.cells+1, b.count+t.Counts[cell]
+		// What each addition rounds away is kept, or a long bucket's errors would show.
+		sum := b.count + t.Counts[cell]
+		b.lost += t.Counts[cell] - (sum - b.count)
+		b.last, b.cells, b.count = cell, b.cells+1, sum
 	}
 	l, columns := Listing{Header: []string{"bucket"}}, labelColumns(t.Domain)
 	for _, name := range t.Domain.Columns() {
@@ -72,7 +75,7 @@ func Buckets(t *result.Table) Listing {
 	}
 	l.Header = append(l.Header, "cells", "count")
 	for id, b := range buckets {
-		row := Row{[]string{strconv.Itoa(id)}, []float64{float64(b.cells), b.count}}
+		row := Row{[]string{strconv.Itoa(id)}, []float64{float64(b.cells), result.Tidy(b.count + b.lost)}}
 		for _, c := range columns {
 			row.Text = append(row.Text, c.label(b.first), c.label(b.last))
 		}

@@ -2,9 +2,11 @@ package output_test
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/output"
 	"github.com/dphist/dphist/internal/result"
 )
@@ -35,5 +37,17 @@ func TestAQuantileHasNoColumnsForAnInterval(t *testing.T) {
 	got := printed(t, output.Answers([]string{"all"}, []result.Answer{{Count: 2, Low: 1, High: 3, Others: others}}))
 	if want := "query count low high p50 sum sum_low sum_high all 2 1 3 7 20 10 30"; got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestABucketsCountHasNoRoundingErrors(t *testing.T) {
+	const cells = 300_000
+	grid, err := domain.Grid(cells)
+	if err != nil {
+		t.Fatal(err)
+	}
+	table := &result.Table{Domain: grid, Counts: slices.Repeat([]float64{48.3818}, cells), Bucket: make([]int32, cells)}
+	if got := output.Buckets(table).Rows[0].Numbers[1]; got != 14_514_540 {
+		t.Errorf("the bucket holds %v", got)
 	}
 }

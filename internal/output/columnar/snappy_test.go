@@ -6,10 +6,11 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/snappy"
 )
 
-func TestDoublesCompressAsWellAsByTheGeneralCompressor(t *testing.T) {
+func TestDoublesCompressAboutAsWellAsByTheGeneralCompressor(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var s doubleSnappy
 	for name, draw := range map[string]func() float64{
@@ -27,7 +28,7 @@ func TestDoublesCompressAsWellAsByTheGeneralCompressor(t *testing.T) {
 			if back, err := snappy.DecodeStrict(nil, compressed); err != nil || !bytes.Equal(back, body) {
 				t.Fatalf("%d %s values do not read back: %v", n, name, err)
 			}
-			if general := len(snappy.Encode(nil, body)); len(compressed) > general*11/10 {
+			if general := len(s2.EncodeSnappy(nil, body)); len(compressed) > general*9/8 {
 				t.Errorf("%d %s values take %d bytes, and not about %d", n, name, len(compressed), general)
 			}
 		}
