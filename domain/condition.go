@@ -73,6 +73,16 @@ func (a *Axis) errCutsBin(op expr.Op, bin int) error {
 	return fmt.Errorf("this cuts through the bin from %s to %s, which is counted only as a whole; write %s", lo, hi, cure)
 }
 
+func (a *Axis) errBeyond() error {
+	name := expr.Quote(a.Name())
+	cure := "the release does not count other values by themselves"
+	if a.bins.Other >= 0 {
+		cure = fmt.Sprintf("other values are counted only together, as %s = %s", name, value.OtherLabel)
+	}
+	return fmt.Errorf("this asks for values that have no bin: those of %s go from %s up to, but without, %s, and %s",
+		name, a.edgeText(0), a.edgeText(a.OrderedLen()), cure)
+}
+
 // A cut is a place on an ordered axis: the lower edge of a bin, or inside it.
 // Places beyond the axis are at its ends.
 type cut struct {

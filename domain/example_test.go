@@ -34,6 +34,18 @@ func ExampleDomain_Select() {
 	// [] age <= 30: this cuts through the bin from 30 to 40, which is counted only as a whole; write age < 30, or else age < 40
 }
 
+func ExampleDomain_SelectQuery() {
+	age, _ := domain.Numbers("age", "0", "100", "10")
+	d, _ := domain.New(age)
+	for _, text := range []string{"age < 150", "age >= 150"} {
+		e, _ := expr.Parse(text)
+		fmt.Println(d.SelectQuery(e))
+	}
+	// Output:
+	// [[[{0 10}]]] <nil>
+	// [] age >= 150: this asks for values that have no bin: those of age go from 0 up to, but without, 100, and the release does not count other values by themselves
+}
+
 func ExampleAxis() {
 	income, _ := domain.Edges("income", "0", "20000", "50000", "inf")
 	quarter, _ := domain.Dates("day", "2024-01-01", "2025-01-01", domain.Quarter)

@@ -2,6 +2,7 @@ package domain
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dphist/dphist/internal/expr"
 )
@@ -13,11 +14,18 @@ const maxBoxes = 1 << 14
 // bin is an error, and so is an unknown name or label. Bounds beyond the ends of an
 // axis are not. A whole number v stands for the bin [v,v+1) where the axis has that
 // bin, and a date, month, quarter or year for all of its days.
-func (d *Domain) Select(e expr.Expr) (Region, error) {
+func (d *Domain) Select(e expr.Expr) (Region, error) { return d.selectCells(e, false) }
+
+// SelectQuery is [Domain.Select] for a question about the rows. A condition that no bin
+// meets, such as age = 150 or age >= 100 on an axis that ends at 100, is an error: rows
+// may well have such values, and a release does not say how many.
+func (d *Domain) SelectQuery(e expr.Expr) (Region, error) { return d.selectCells(e, true) }
+
+func (d *Domain) selectCells(e expr.Expr, query bool) (Region, error) {
 	if region, ok := d.selectRange(e); ok {
 		return region, nil
 	}
-	s := selector{d, d.columnFinder(), newDiagram(d.Shape())}
+	s := selector{d, query, d.columnFinder(), newDiagram(d.Shape())}
 	root, err := s.node(e)
 	if err != nil {
 		return nil, err
@@ -73,6 +81,7 @@ func (d *Domain) runsOf(find func(name string) (column, error), e expr.Condition
 
 type selector struct {
 	domain *Domain
+	query  bool // whether each condition must meet a bin
 	find   func(name string) (column, error)
 	*diagram
 }
@@ -95,6 +104,9 @@ func (s selector) node(e expr.Expr) (nodeID, error) {
 		axis, runs, err := s.domain.runsOf(s.find, e)
 		if err != nil {
 			return nothing, err
+		}
+		if s.query && !e.Op.Negates() && slices.ContainsFunc(runs, func(r Run) bool { return r.Lo == r.Hi }) {
+			return nothing, fmt.Errorf("%.80v: %w", e, s.domain.axes[axis].errBeyond())
 		}
 		x := s.fromRuns(axis, runs)
 		if e.Op.Negates() {

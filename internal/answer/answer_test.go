@@ -184,6 +184,32 @@ func TestWrongQuestions(t *testing.T) {
 	}
 }
 
+// Rows may well have a value that has no bin, so 0 ± 0 would be a wrong answer.
+func TestValuesBeyondAnAxisAreRefused(t *testing.T) {
+	r := exact(t, domainOf("age=0:4", "day=2024:2025:year", "pay=0:10:10,..."), 1, 2, 3, 4, 5, 6, 7, 8)
+	for text, want := range map[string]string{
+		"age = 150": "from 0 up to, but without, 4", "age >= 4": "age >= 4: ", "age > 3": "no bin", "age < 0": "no bin",
+		"age in (1, 150)": "no bin", "age = 1 or age = 150": "age = 150: ", "not age = 150": "no bin", "age = '[4,8)'": "no bin",
+		"day = 2023": "from 2024-01-01", "pay >= 10": "as pay = (other)",
+	} {
+		_, countErr := answer.Counts(t.Context(), r, []string{text}, 0)
+		_, whereErr := answer.Ask(t.Context(), r, answer.Question{Where: text})
+		_, shareErr := answer.Ask(t.Context(), r, answer.Question{Share: text})
+		_, queryErr := r.(*dphist.Release).Query(text)
+		for i, err := range []error{countErr, whereErr, shareErr, usage.Mark(queryErr)} {
+			if !errors.Is(err, usage.Err) || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s, asked in way %d: got %v, want a usage error with %q", text, i, err, want)
+			}
+		}
+	}
+	// Bounds that only reach beyond the axis are fine, and no row meets two that contradict each other.
+	for text, want := range map[string]float64{"age < 150": 36, "age != 150": 36, "age not in (0, 150)": 33, "age < 1 and age > 2": 0} {
+		if got, err := answer.Counts(t.Context(), r, []string{text}, 0); err != nil || got[0].Count != want {
+			t.Errorf("%s: got %v, %v; want %v", text, got, err, want)
+		}
+	}
+}
+
 func TestCountsAtALevel(t *testing.T) {
 	r := must(dphist.Publish(t.Context(), []int64{50, 50}, must(budget.Parse("1", "", "")), dphist.Laplace{}, dphist.InsecureSeed(1)))
 	for level, want := range map[float64]float64{0: 3, 0.5: 1, 0.99: 4} { // P(|Z| > k) = 2e^−k/(e + 1)

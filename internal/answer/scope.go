@@ -27,7 +27,7 @@ type querier interface {
 }
 
 func newScope(r result.Result, e expr.Expr) (scope, error) {
-	region, err := r.Describe().Domain.Select(e)
+	region, err := r.Describe().Domain.SelectQuery(e)
 	return scope{r, e, region}, explain(r, err)
 }
 

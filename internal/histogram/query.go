@@ -20,7 +20,7 @@ func (r *Release) Query(expression string) (result.Answer, error) {
 	if err != nil {
 		return result.Answer{}, err
 	}
-	region, err := r.Domain.Select(e)
+	region, err := r.Domain.SelectQuery(e)
 	if err != nil {
 		return result.Answer{}, r.explain(err)
 	}
