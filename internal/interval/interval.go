@@ -83,6 +83,9 @@ func (n Noise) logCharacteristic(t, variance float64) float64 {
 // OfSum returns the least whole m such that a sum of k draws is within ±m with
 // the probability of its confidence.
 func (n Noise) OfSum(k int) float64 {
+	if k == 1 && !n.Gaussian { // P(|Z| > m) = 2q^(m+1)/(1 + q), where q = exp(−1/Scale)
+		return max(math.Ceil(-n.Scale*math.Log((1-n.level())*(1+math.Exp(-1/n.Scale))/2))-1, 0)
+	}
 	variance := n.Variance()
 	deviation := math.Sqrt(float64(k) * variance)
 	// The sum's law, wrapped round a circle that is long enough to lose nothing,

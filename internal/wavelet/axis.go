@@ -3,6 +3,7 @@ package wavelet
 import (
 	"math/bits"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dphist/dphist/domain"
@@ -20,6 +21,7 @@ type axis struct {
 	blocks    []domain.Run
 	spine     []int      // indexes of coefficients
 	solve     *mat.Dense // from the spine to the blocks' sums
+	before    *mat.Dense // the same to the sum of all blocks before each, and then of all
 	project   *mat.Dense // from the spine to the nearest that leaves the padding empty
 }
 
@@ -55,6 +57,10 @@ func newAxis(n int) *axis {
 		panic(err) // the transform is invertible, so the columns are independent
 	}
 	a.project.Mul(measure, a.solve)
+	a.before = mat.NewDense(len(a.blocks)+1, len(a.spine), nil)
+	for b := range a.blocks {
+		floats.AddTo(a.before.RawRowView(b+1), a.before.RawRowView(b), a.solve.RawRowView(b))
+	}
 	return a
 }
 
@@ -79,30 +85,43 @@ type term struct {
 	weight float64
 }
 
+// addSpineWeights adds sign times the weights that the sum of the cells before end gives to the spine.
+func (a *axis) addSpineWeights(weights []float64, end int, sign float64) {
+	// An index first differs from the length in the bit that stands for its block.
+	bit := bits.Len(uint(end ^ a.n))
+	b := bits.OnesCount(uint(a.n >> bit))
+	floats.AddScaled(weights, sign, a.before.RawRowView(b))
+	if end < a.n {
+		floats.AddScaled(weights, sign*float64(end-a.blocks[b].Lo)/float64(int(1)<<(bit-1)), a.solve.RawRowView(b))
+	}
+}
+
+// cut returns size times the weight that the sum of the cells before end gives to the node
+// of that size which holds end. It gives none to other nodes within blocks.
+func (a *axis) cut(end, size int) int {
+	offset := end & (size - 1)
+	if end-offset+size > a.n {
+		return 0
+	}
+	return min(offset, size-offset)
+}
+
 // appendWeights appends the terms of the estimated sum over rising runs, in order of key.
 func (a *axis) appendWeights(terms []term, runs []domain.Run) []term {
-	for j := range a.spine {
-		terms = append(terms, term{key: j - len(a.spine)})
+	spine := make([]float64, len(a.spine), bits.UintSize)
+	for _, run := range runs {
+		a.addSpineWeights(spine, run.Lo, -1)
+		a.addSpineWeights(spine, run.Hi, 1)
 	}
-	spine := terms[len(terms)-len(a.spine):]
-	for b, block := range a.blocks {
-		if cells := overlap(runs, a.blocks[b:b+1]); cells > 0 {
-			share := float64(cells) / float64(block.Hi-block.Lo)
-			for j, weight := range a.solve.RawRowView(b) {
-				spine[j].weight += share * weight
-			}
-		}
+	for j, weight := range spine {
+		terms = append(terms, term{j - len(spine), weight})
 	}
 	for size, step := a.padded, 1/float64(a.padded); size > 1; size, step = size>>1, 2*step {
-		// The cells before end weigh only on the node that end cuts.
 		add := func(end int, step float64) {
-			node, offset := (a.padded+end)>>bits.TrailingZeros(uint(size)), end&(size-1)
-			if offset == 0 || end-offset+size > a.n {
-				return
-			}
-			if weight, last := step*float64(min(offset, size-offset)), &terms[len(terms)-1]; last.key == node {
+			node, weight := (a.padded+end)>>bits.TrailingZeros(uint(size)), step*float64(a.cut(end, size))
+			if last := &terms[len(terms)-1]; last.key == node {
 				last.weight += weight
-			} else {
+			} else if weight != 0 {
 				terms = append(terms, term{node, weight})
 			}
 		}
@@ -114,12 +133,29 @@ func (a *axis) appendWeights(terms []term, runs []domain.Run) []term {
 	return terms
 }
 
+// runVariance returns the sum of the squares of the terms of one run, without listing them.
+func (a *axis) runVariance(run domain.Run) (variance float64) {
+	spine := make([]float64, len(a.spine), bits.UintSize)
+	a.addSpineWeights(spine, run.Lo, -1)
+	a.addSpineWeights(spine, run.Hi, 1)
+	for _, weight := range spine {
+		variance += weight * weight
+	}
+	for size, step := a.padded, 1/float64(a.padded); size > 1; size, step = size>>1, 2*step {
+		low, high := a.cut(run.Lo, size), a.cut(run.Hi, size)
+		if run.Lo^run.Hi < size { // both ends cut the same node
+			low, high = 0, high-low
+		}
+		variance += step * step * float64(low*low+high*high)
+	}
+	return variance
+}
+
 // cellVariances returns the variance of a cell by the bit length of its block's size.
 func (a *axis) cellVariances() []float64 {
 	variances := make([]float64, bits.Len(uint(a.n))+1)
 	for _, block := range a.blocks {
-		terms := a.appendWeights(nil, []domain.Run{{Lo: block.Lo, Hi: block.Lo + 1}})
-		variances[bits.Len(uint(block.Hi-block.Lo))] = dot(terms, terms)
+		variances[bits.Len(uint(block.Hi-block.Lo))] = a.runVariance(domain.Run{Lo: block.Lo, Hi: block.Lo + 1})
 	}
 	return variances
 }
@@ -133,12 +169,11 @@ func (a *axis) rangeVariance() float64 {
 		deviation += float64(a.n/size) * ((s*s+2)/(12*s) - s*s/(16*(n+1)))
 	}
 	for j := range a.spine {
-		var before, sum, squares float64 // the weight is linear within each block
+		var sum, squares float64 // the weight is linear within each block
 		for b, block := range a.blocks {
-			s, rise := float64(block.Hi-block.Lo), a.solve.At(b, j)
+			s, before, rise := float64(block.Hi-block.Lo), a.before.At(b, j), a.solve.At(b, j)
 			sum += s*before + rise*(s+1)/2
 			squares += s*before*before + before*rise*(s+1) + rise*rise*(s+1)*(2*s+1)/(6*s)
-			before += rise
 		}
 		deviation += squares - sum*sum/(n+1)
 	}

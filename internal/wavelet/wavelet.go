@@ -138,6 +138,9 @@ func (b *Basis) alongAxis(axis, index int) float64 {
 // Variance returns the variance of the sum of the estimates in a region. It
 // takes time in the square of the number of boxes, whatever their size.
 func (b *Basis) Variance(region domain.Region) (variance float64) {
+	if len(region) == 1 && !slices.ContainsFunc(region[0], func(runs []domain.Run) bool { return len(runs) > 1 }) {
+		return b.rangeVariance(region[0])
+	}
 	axes, terms, weights := len(b.axes), make([]term, 0, 128), make([][]term, 0, 8)
 	for i, box := range region {
 		for k, a := range b.axes {
@@ -154,6 +157,19 @@ func (b *Basis) Variance(region domain.Region) (variance float64) {
 		variance += b.covariance(box, box, own, own)
 	}
 	return variance
+}
+
+// rangeVariance is [Basis.Variance] for a box that has one run on each axis.
+func (b *Basis) rangeVariance(box domain.Box) float64 {
+	product := 1.0
+	for k, a := range b.axes {
+		if run := box[k][0]; a == nil {
+			product *= float64(run.Hi - run.Lo)
+		} else {
+			product *= a.runVariance(run)
+		}
+	}
+	return product
 }
 
 func (b *Basis) covariance(p, q domain.Box, pWeights, qWeights [][]term) float64 {
