@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dphist/dphist/domain"
+	"github.com/dphist/dphist/internal/method"
 	"github.com/dphist/dphist/internal/summed"
 	"github.com/dphist/dphist/threads"
 )
@@ -67,6 +68,13 @@ func (r *Release) sumRanges(dst Answers, shape, lo, hi []int) bool {
 		}
 	} else if !r.sums().counts.SumRanges(dst.Count, lo, hi) {
 		return false
+	}
+	if model, ok := r.errors.(method.NoisySums); ok && dst.Low != nil && r.unrounded == nil && r.facts == nil {
+		model.NoisyCells().SumRanges(dst.Low, lo, hi)
+		for i, noisy := range dst.Low {
+			dst.Low[i], dst.High[i] = model.IntervalFrom(region(i), noisy, dst.Count[i])
+		}
+		return true
 	}
 	for i := range dst.Low {
 		dst.Low[i], dst.High[i] = r.interval(region(i), dst.Count[i])

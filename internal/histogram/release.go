@@ -47,6 +47,7 @@ func (r *Release) AtConfidence(level float64) (result.Result, error) {
 	other := &Release{Manifest: r.Clone(), Counts: r.Counts, Bins: r.Bins, Bucket: r.Bucket, unrounded: r.unrounded, facts: r.facts}
 	other.Confidence = level
 	other.SetErrors(r.errors)
+	other.keptSums.Store(r.sums())
 	return other, nil
 }
 

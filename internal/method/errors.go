@@ -26,6 +26,14 @@ type ErrorModel interface {
 	Store() (kind string, public any, arrays map[string][]float64)
 }
 
+// A NoisySums is an [ErrorModel] whose intervals start from the sum of noisy cells that it
+// keeps. Many of those sums are found far sooner together than one by one.
+type NoisySums interface {
+	NoisyCells() *summed.Array
+	// IntervalFrom is SumInterval, given the sum of the noisy cells in the region.
+	IntervalFrom(region domain.Region, noisy, estimate float64) (low, high float64)
+}
+
 // A Restorer undoes [ErrorModel.Store]. array returns nil for a name that was not stored.
 type Restorer func(d *domain.Domain, public json.RawMessage, array func(name string) []float64) (ErrorModel, error)
 
@@ -97,7 +105,13 @@ func NewNoisyCells(noise *Independent, shape []int, cells []float64) *NoisyCells
 const noisyCellsArray = "noisy"
 
 func (m *NoisyCells) SumInterval(region domain.Region, estimate float64) (low, high float64) {
-	low, high = m.noise.SumInterval(region, m.sums.Sum(region))
+	return m.IntervalFrom(region, m.sums.Sum(region), estimate)
+}
+
+func (m *NoisyCells) NoisyCells() *summed.Array { return m.sums }
+
+func (m *NoisyCells) IntervalFrom(region domain.Region, noisy, estimate float64) (low, high float64) {
+	low, high = m.noise.SumInterval(region, noisy)
 	return Holding(estimate, low, high)
 }
 

@@ -18,15 +18,20 @@ import (
 type sumIndex struct {
 	*measurements
 	cells *summed.Array
-	// The running sums are along every axis, and start afresh in each parent.
-	whole [][]float64 // by level, those of each block's shift and variance
-	cut   []float64   // those of the lowest level's [node.terms]
-	nodes [][]node    // of the levels above that
+	// sums has each level's running sums, which are along every axis and start afresh in each parent.
+	// A block has its shift and its variance and then, on the lowest level, its [node.terms].
+	sums  [][]float64
+	nodes [][]node // of the levels above the lowest
 	walks sync.Pool
 }
 
-// The number of values for each block in whole, and in cut.
+// The number of values in sums for a block that is whole, and for one that is cut.
 const wholeWidth, cutWidth = 2, 6
+
+// width returns the number of values in sums for each block of a level.
+func (x *sumIndex) width(level int) int {
+	return pick(level == len(x.nodes), wholeWidth+cutWidth, wholeWidth)
+}
 
 // A node says what a block adds to the bounds of a region that cuts it.
 type node struct {
@@ -42,7 +47,7 @@ func (n *node) correct(b bound) bound {
 	return bound{b.shift + n.gain*c, b.variance - n.shrink*c*c, n.carry * c}
 }
 
-// terms returns what [bounds.addCut] needs of a block whose children are cells, given
+// terms returns what [addCut] needs of a block whose children are cells, given
 // the variance of their sum. Unlike nodes, the terms of many blocks can be added up.
 func (n *node) terms(below float64) [cutWidth]float64 {
 	return [...]float64{n.stoppedCount, n.stoppedVariance, n.gain * below, below, n.shrink * below * below, n.carry * below}
@@ -52,20 +57,20 @@ func (m *measurements) newIndex() *sumIndex {
 	t, lowest := &workers{ctx: context.Background()}, len(m.levels)-2
 	cells := m.levels[lowest+1]
 	x := &sumIndex{measurements: m, cells: summed.New(cells.noisy, m.shape)}
-	x.whole, x.nodes = make([][]float64, lowest+1), make([][]node, lowest)
+	x.sums, x.nodes = make([][]float64, lowest+1), make([][]node, lowest)
 	x.walks.New = func() any { return x.newWalk() }
 
 	// Each block has the sum of its noisy cells, and its children's shift and variance.
-	sums, variances := gather(t, cells.inParent, cells.noisy), cells.inParent.Sizes()
-	shifts := make([]float64, len(sums))
+	totals, variances := gather(t, cells.inParent, cells.noisy), cells.inParent.Sizes()
+	shifts := make([]float64, len(totals))
 	for j, noise := 0, cells.variance(); j < len(variances); j++ {
 		variances[j] *= noise
 	}
-	x.cut = large.Make[float64](cutWidth * len(sums))
 	for i := lowest; i >= 0; i-- {
-		l, whole := m.levels[i], large.Make[float64](wholeWidth*len(sums))
+		l, width := m.levels[i], x.width(i)
+		x.sums[i] = large.Aligned[float64](width * len(totals))
 		if i < lowest {
-			x.nodes[i] = make([]node, len(sums))
+			x.nodes[i] = make([]node, len(totals))
 		}
 		noise := l.variance()
 		for j, s := range l.state {
@@ -75,22 +80,21 @@ func (m *measurements) newIndex() *sumIndex {
 			case stopped:
 				n, all = l.stoppedNode(l.noisy[j])
 			case split:
-				n, all = l.splitNode(l.noisy[j], noise, sums[j], bound{shift: shifts[j], variance: variances[j]})
+				n, all = l.splitNode(l.noisy[j], noise, totals[j], bound{shift: shifts[j], variance: variances[j]})
 			}
+			entry := x.sums[i][width*j:]
+			entry[0], entry[1] = all.shift, all.variance
 			switch {
 			case i < lowest:
 				x.nodes[i][j] = n
 			case s != unmeasured:
-				*(*[cutWidth]float64)(x.cut[cutWidth*j:]) = n.terms(pick(s == split, variances[j], 0))
+				*(*[cutWidth]float64)(entry[wholeWidth:]) = n.terms(pick(s == split, variances[j], 0))
 			}
 			shifts[j], variances[j] = all.shift, all.variance
-			whole[wholeWidth*j], whole[wholeWidth*j+1] = all.shift, all.variance
 		}
-		accumulate(whole, wholeWidth, l.inParent)
-		x.whole[i] = whole
-		sums, shifts, variances = gather(t, l.inParent, sums), gather(t, l.inParent, shifts), gather(t, l.inParent, variances)
+		accumulate(x.sums[i], width, l.inParent)
+		totals, shifts, variances = gather(t, l.inParent, totals), gather(t, l.inParent, shifts), gather(t, l.inParent, variances)
 	}
-	accumulate(x.cut, cutWidth, m.levels[lowest].inParent)
 	return x
 }
 

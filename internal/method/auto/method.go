@@ -111,6 +111,7 @@ type errorModel struct {
 }
 
 type intervalSource interface {
+	method.NoisySums
 	SumInterval(region domain.Region, estimate float64) (low, high float64)
 	CellIntervals(low, high, estimates []float64, from int)
 }
@@ -123,19 +124,15 @@ func newErrors(raw *measurements, confidence float64) errorModel {
 	return errorModel{raw, method.NewNoisyCells(method.NewIndependent(cells.at(confidence)), raw.shape, cells.noisy)}
 }
 
-func (iv *intervals) SumInterval(region domain.Region, estimate float64) (low, high float64) {
-	low, high = iv.sum(region)
-	return method.Holding(estimate, low, high)
-}
-
-func (iv *intervals) CellIntervals(low, high, estimates []float64, from int) {
-	for i := range estimates {
-		low[i], high[i] = iv.cell(from + i)
+// At shares the running sums that queries have built.
+func (m errorModel) At(confidence float64) method.ErrorModel {
+	if iv, ok := m.intervalSource.(*intervals); ok {
+		other := newIntervals(m.raw, confidence)
+		other.index = iv.index
+		return errorModel{m.raw, other}
 	}
-	method.HoldAll(low, high, estimates)
+	return errorModel{m.raw, m.intervalSource.(*method.NoisyCells).At(confidence).(intervalSource)}
 }
-
-func (m errorModel) At(confidence float64) method.ErrorModel { return newErrors(m.raw, confidence) }
 
 type storedLayout struct {
 	Levels []storedLevel `json:"levels"`

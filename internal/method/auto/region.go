@@ -20,35 +20,43 @@ func (b *bound) add(other bound) {
 // bounds is a bound that leaves out the stopped blocks that a region cuts, and one that counts them.
 type bounds struct{ low, high bound }
 
-// addWhole adds the blocks between some corners of a table of [sumIndex.whole].
-func (b *bounds) addWhole(table []float64, last int, corners []corner) {
-	var shift, variance float64
-	for _, c := range corners {
-		t := (*[wholeWidth]float64)(table[wholeWidth*(last-c.back):])
-		shift += c.sign * t[0]
-		variance += c.sign * t[1]
+// addWhole adds to each parent its children between some corners of running sums.
+func addWhole(parents []cutBlock, sums []float64, width int, corners []corner) {
+	for i := range parents {
+		p := &parents[i]
+		var shift, variance float64
+		for _, c := range corners {
+			at := width * (p.lastChild - c.back)
+			shift += c.sign * sums[at]
+			variance += c.sign * sums[at+1]
+		}
+		p.sum.low.add(bound{shift, variance, variance})
+		p.sum.high.add(bound{shift, variance, variance})
 	}
-	b.low.add(bound{shift, variance, variance})
-	b.high.add(bound{shift, variance, variance})
 }
 
-// addCut adds a fraction of each block between some corners of [sumIndex.cut]. That is
+// addCut is [addWhole] for a fraction of each child, on the lowest level. It does
 // [node.correct] for all of them at once: cells are independent and alike, so the
 // variance and the covariance of those inside are that fraction of the variance of all.
-func (b *bounds) addCut(table []float64, last int, corners []corner, fraction float64) {
-	var stoppedCount, stoppedVariance, gain, below, shrink, carry float64
-	for _, c := range corners {
-		t := (*[cutWidth]float64)(table[cutWidth*(last-c.back):])
-		stoppedCount += c.sign * t[0]
-		stoppedVariance += c.sign * t[1]
-		gain += c.sign * t[2]
-		below += c.sign * t[3]
-		shrink += c.sign * t[4]
-		carry += c.sign * t[5]
+func addCut(parents []cutBlock, sums []float64, corners []corner, fraction float64) {
+	const width = wholeWidth + cutWidth
+	for i := range parents {
+		p := &parents[i]
+		var stoppedCount, stoppedVariance, gain, below, shrink, carry float64
+		for _, c := range corners {
+			at := width * (p.lastChild - c.back)
+			terms := sums[at+wholeWidth : at+width : at+width]
+			stoppedCount += c.sign * terms[0]
+			stoppedVariance += c.sign * terms[1]
+			gain += c.sign * terms[2]
+			below += c.sign * terms[3]
+			shrink += c.sign * terms[4]
+			carry += c.sign * terms[5]
+		}
+		part := bound{fraction * gain, fraction * (below - fraction*shrink), fraction * carry}
+		p.sum.low.add(part)
+		p.sum.high.add(bound{part.shift + stoppedCount, part.variance + stoppedVariance, part.covariance + stoppedVariance})
 	}
-	part := bound{fraction * gain, fraction * (below - fraction*shrink), fraction * carry}
-	b.low.add(part)
-	b.high.add(bound{part.shift + stoppedCount, part.variance + stoppedVariance, part.covariance + stoppedVariance})
 }
 
 // bounds returns those of the sum over a region.
@@ -122,8 +130,8 @@ func (x *sumIndex) newWalk() *walk {
 // divide adds to each block of the slab above the bounds of its children, which are on this level.
 // The axes before a have settled the parts, the corners, and a factor of a child's size.
 func (w *walk) divide(depth, a, size int, parts []part, corners []corner) {
-	l, parents, s := w.levels[depth], w.slabs[depth].sides[a].Run, &w.slabs[depth+1].sides[a]
-	first, end := l.inParent.Start(a, parents.Lo), l.inParent.Start(a, parents.Hi)
+	l, above, s := w.levels[depth], &w.slabs[depth], &w.slabs[depth+1].sides[a]
+	first, end := l.inParent.Start(a, above.sides[a].Lo), l.inParent.Start(a, above.sides[a].Hi)
 	limit := l.blocks.Start(a, end)
 	for s.Lo = first; s.Lo < end; s.Lo = s.Hi {
 		block := domain.Run{Lo: l.blocks.Start(a, s.Lo), Hi: l.blocks.Start(a, s.Lo+1)}
@@ -155,29 +163,16 @@ func (w *walk) divide(depth, a, size int, parts []part, corners []corner) {
 				s.corners = append(s.corners, corner{back - s.Lo, -c.sign})
 			}
 		}
-		if cells := size * (block.Hi - block.Lo); a < len(w.shape)-1 {
+		switch cells := size * (block.Hi - block.Lo); {
+		case a < len(w.shape)-1:
 			w.divide(depth, a+1, cells, s.parts, s.corners)
-		} else {
-			w.add(depth, inside, cells, s)
+		case inside == cells:
+			addWhole(above.blocks, w.sums[depth], w.width(depth), s.corners)
+		case depth == len(w.nodes):
+			addCut(above.blocks, w.sums[depth], s.corners, float64(inside)/float64(cells))
+		default:
+			w.descend(depth, s.parts)
 		}
-	}
-}
-
-// add adds the slab at hand to its parents. Its first block has so many of its cells inside the region.
-func (w *walk) add(depth, inside, cells int, innermost *side) {
-	parents := w.slabs[depth].blocks
-	switch {
-	case inside == cells:
-		for i := range parents {
-			parents[i].sum.addWhole(w.whole[depth], parents[i].lastChild, innermost.corners)
-		}
-	case depth == len(w.nodes):
-		fraction := float64(inside) / float64(cells)
-		for i := range parents {
-			parents[i].sum.addCut(w.cut, parents[i].lastChild, innermost.corners, fraction)
-		}
-	default:
-		w.descend(depth, innermost.parts)
 	}
 }
 
@@ -210,13 +205,15 @@ func (w *walk) list(depth, a, index, lastChild, parent int) (anySplit bool) {
 		if i == l.inParent.Start(a, p+1) {
 			p++
 		}
-		b := cutBlock{index: index + i, lastChild: lastChild + below.inParent.Start(a, i+1), parent: parent + p}
+		last := lastChild + below.inParent.Start(a, i+1)
 		if a < len(w.shape)-1 {
-			anySplit = w.list(depth, a+1, b.index, b.lastChild, b.parent) || anySplit
+			anySplit = w.list(depth, a+1, index+i, last, parent+p) || anySplit
 			continue
 		}
-		s.blocks = append(s.blocks, b)
-		anySplit = anySplit || l.state[b.index] == split
+		s.blocks = append(s.blocks, cutBlock{})
+		b := &s.blocks[len(s.blocks)-1] // filling it in place is far quicker than copying it
+		b.index, b.lastChild, b.parent = index+i, last, parent+p
+		anySplit = anySplit || l.state[index+i] == split
 	}
 	return anySplit
 }

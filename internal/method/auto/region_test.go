@@ -167,6 +167,33 @@ func TestIntervalsOfRegionsAreThoseFoundBlockByBlock(t *testing.T) {
 	}
 }
 
+func TestIntervalsOfCellsAreThoseOfTheBlocksAbove(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 9))
+	for range 100 {
+		d := randomDomain(rng)
+		cells := must(d.Cells())
+		m := measureRanges(t, d, must(budget.ParseEpsilon("0.3")), meter.Unit{MaxRows: 1}, unevenCounts(rng, cells))
+		if len(m.levels) == 1 {
+			continue
+		}
+		iv, from, last := newIntervals(m, 0.95), rng.IntN(cells), len(m.levels)-1
+		low, high := make([]float64, cells-from), make([]float64, cells-from)
+		iv.cells(low, high, from)
+		for cell := from; cell < cells; cell++ {
+			noisy := m.levels[last].noisy[cell]
+			want := [2]float64{noisy - iv.reach[last], noisy + iv.reach[last]}
+			for i, l := range m.levels {
+				if block := l.blocks.ParentOf(cell); l.state[block] == stopped {
+					want = [2]float64{0, l.noisy[block] + iv.reach[i]}
+				}
+			}
+			if got := [2]float64{low[cell-from], high[cell-from]}; got != want {
+				t.Fatalf("cell %d of %v is in %v, want %v", cell, m.shape, got, want)
+			}
+		}
+	}
+}
+
 func TestAHugeCountLeavesOtherIntervalsAlone(t *testing.T) {
 	p, x := rangesPlan(1, 100, 100), unevenCounts(rand.New(rand.NewPCG(7, 7)), 100*100)
 	var ends [2][2]float64
