@@ -122,7 +122,7 @@ type treeLayout struct {
 
 func newTreeErrors(shape []int, layout treeLayout) (*treeErrors, error) {
 	t, err := tree.New(shape, layout.Cuts)
-	return &treeErrors{weighted{t, layout.storedNoise}, layout, t}, err
+	return &treeErrors{newWeighted(t, layout.storedNoise), layout, t}, err
 }
 
 func (m *treeErrors) Store() (kind string, public any, arrays map[string][]float64) {

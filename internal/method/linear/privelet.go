@@ -83,7 +83,7 @@ type waveletLayout struct {
 }
 
 func newWaveletErrors(basis *wavelet.Basis, layout waveletLayout) *waveletErrors {
-	return &waveletErrors{weighted{basis, layout.storedNoise}, layout, basis}
+	return &waveletErrors{newWeighted(basis, layout.storedNoise), layout, basis}
 }
 
 func (m *waveletErrors) Store() (kind string, public any, arrays map[string][]float64) {

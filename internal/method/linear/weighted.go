@@ -13,13 +13,18 @@ import (
 
 // weighted is the error of estimates that are weighted sums of draws of one noise.
 type weighted struct {
-	// norms gives the sum of the squared weights.
-	norms interface {
-		Variance(region domain.Region) float64
-		CellVariances(dst []float64, from int)
-	}
+	norms norms
 	storedNoise
+	unit float64 // the half-width where the squared weights add up to 1
 }
+
+// norms gives the sum of the squared weights.
+type norms interface {
+	Variance(region domain.Region) float64
+	CellVariances(dst []float64, from int)
+}
+
+func newWeighted(n norms, s storedNoise) weighted { return weighted{n, s, s.Noise.OfWeighted(1)} }
 
 // storedNoise is the part of a stored layout that both methods have.
 type storedNoise struct {
@@ -41,21 +46,20 @@ func (m weighted) Forecast(t *method.Task) method.Forecast {
 
 func (m weighted) at(confidence float64) weighted {
 	m.Noise = m.Noise.At(confidence)
-	return m
+	return newWeighted(m.norms, m.storedNoise)
 }
 
 func (m weighted) SumInterval(region domain.Region, estimate float64) (low, high float64) {
-	return m.around(estimate, m.Noise.OfWeighted(m.norms.Variance(region)))
+	return m.around(estimate, m.unit*math.Sqrt(max(m.norms.Variance(region), 0)))
 }
 
 func (m weighted) CellIntervals(low, high, estimates []float64, from int) {
-	unit := m.Noise.OfWeighted(1)
 	m.norms.CellVariances(low, from)
 	if m.Hundredths {
-		kernels.AroundEach(low, high, estimates, low, unit)
+		kernels.AroundEach(low, high, estimates, low, m.unit)
 		return
 	}
 	for i, estimate := range estimates {
-		low[i], high[i] = m.around(estimate, unit*math.Sqrt(low[i]))
+		low[i], high[i] = m.around(estimate, m.unit*math.Sqrt(low[i]))
 	}
 }
