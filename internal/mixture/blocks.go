@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dphist/dphist/internal/marginal/lattice"
+	"github.com/dphist/dphist/internal/matrix"
 )
 
 // A layout arranges the terms as matrices, each of which is one matrix product.
@@ -19,13 +20,25 @@ type layout struct {
 	shape  []int
 	first  []int // each axis's first coordinate, and then their number
 	blocks []*block
-	reach  int // the end of the last column, in the coordinates laid out twice
+	reach  int // the end of the coordinates, or of the last column if that lies in their second copy
 }
 
-// A span is a run of coordinates. The one after both copies is the constant 1.
+// A span is a run of rows or columns.
 type span struct{ lo, hi int }
 
 func (s span) len() int { return s.hi - s.lo }
+
+func (s span) of(m matrix.Matrix) matrix.Matrix { return m.Rows(s.lo, s.hi) }
+
+// spansOf lays runs of these lengths end to end.
+func spansOf(lengths []int) (spans []span) {
+	end := 0
+	for _, n := range lengths {
+		spans = append(spans, span{end, end + n})
+		end += n
+	}
+	return spans
+}
 
 // A block is a matrix of terms.
 type block struct {
@@ -33,14 +46,14 @@ type block struct {
 	columns span
 	rows    int
 	pieces  []piece
-	negated []float32 // the values over the total, in padded rows
+	negated matrix.Matrix // the values over the total, in padded rows
 }
 
 // A piece is the rows of a block that have one prefix.
 type piece struct {
 	factors    []span
-	rows       int
-	precisions []float32 // by column
+	rows       span          // in the block
+	precisions matrix.Matrix // by column
 }
 
 const (
@@ -85,6 +98,7 @@ func newLayout(shape []int, terms []*Term, total float64, precision func(*Term) 
 	for axis, n := range shape {
 		l.first[axis+1] = l.first[axis] + n - 1
 	}
+	l.reach = l.coordinates()
 	all := make([]placed, len(terms))
 	for i, t := range terms {
 		all[i] = l.place(t)
@@ -98,24 +112,27 @@ func newLayout(shape []int, terms []*Term, total float64, precision func(*Term) 
 	for len(all) > 0 {
 		run, columns := l.nextRun(all)
 		all, l.reach = all[len(run):], max(l.reach, columns.hi)
-		precisions := make([]float32, padded(columns.len()))
+		precisions := make([]float32, matrix.Padded(columns.len()))
 		for _, t := range run {
 			for j := range shape[t.Axes[t.last]] - 1 {
 				precisions[t.column-columns.lo+j] = float32(precision(t.Term))
 			}
 		}
 		k, firstRow := kind{len(run[0].Axes), columns}, 0
-		for _, p := range l.pieces(run[0].prefix, precisions) {
-			b := open[k]
-			if b == nil || b.rows+p.rows > blockRows {
-				b = &block{order: k.order, columns: columns}
+		for _, factors := range l.pieces(run[0].prefix) {
+			b, rows := open[k], rowsOf(factors)
+			if b == nil || b.rows+rows > blockRows {
+				b = &block{order: k.order, columns: columns, negated: matrix.New(0, len(precisions))}
 				open[k], l.blocks = b, append(l.blocks, b)
 			}
-			b.negated = append(b.negated, make([]float32, p.rows*len(precisions))...)
+			values := append(b.negated.Values(), make([]float32, rows*len(precisions))...)
 			for _, t := range run {
-				l.copyValues(b.negated[b.rows*len(precisions)+t.column-columns.lo:], len(precisions), t, span{firstRow, firstRow + p.rows}, -1/total)
+				l.copyValues(values[b.rows*len(precisions)+t.column-columns.lo:], len(precisions), t, span{firstRow, firstRow + rows}, -1/total)
 			}
-			b.pieces, b.rows, firstRow = append(b.pieces, p), b.rows+p.rows, firstRow+p.rows
+			b.negated = matrix.Of(values, len(precisions))
+			b.pieces = append(b.pieces, piece{factors, span{b.rows, b.rows + rows}, matrix.Of(precisions, len(precisions))})
+			b.rows += rows
+			firstRow += rows
 		}
 	}
 	return l
@@ -133,20 +150,19 @@ func (l *layout) nextRun(all []placed) (run []placed, columns span) {
 	return run, columns
 }
 
-// pieces cuts the rows of a prefix along its first axis.
-func (l *layout) pieces(prefix lattice.Set, precisions []float32) (pieces []piece) {
+// pieces cuts the rows of a prefix along its first axis, and returns the factors of each piece.
+func (l *layout) pieces(prefix lattice.Set) (pieces [][]span) {
 	if len(prefix) == 0 {
-		return []piece{{[]span{{2 * l.coordinates(), 2*l.coordinates() + 1}}, 1, precisions}}
+		return [][]span{nil}
 	}
 	var inner []span
-	rows := 1
 	for _, axis := range prefix[1:] {
-		inner, rows = append(inner, l.spanOf(axis)), rows*(l.shape[axis]-1)
+		inner = append(inner, l.spanOf(axis))
 	}
-	outer, step := l.spanOf(prefix[0]), max(blockRows/rows, 1)
+	outer, step := l.spanOf(prefix[0]), max(blockRows/rowsOf(inner), 1)
 	for lo := outer.lo; lo < outer.hi; lo += step {
 		part := span{lo, min(lo+step, outer.hi)}
-		pieces = append(pieces, piece{append([]span{part}, inner...), part.len() * rows, precisions})
+		pieces = append(pieces, append([]span{part}, inner...))
 	}
 	return pieces
 }
@@ -173,4 +189,4 @@ func costOf(blocks []*block) (cost int) {
 }
 
 // cost is about the multiplications that one product of a block takes for a class.
-func (b *block) cost() int { return b.rows * (padded(b.columns.len()) + 4) }
+func (b *block) cost() int { return b.rows * (matrix.Padded(b.columns.len()) + 4) }

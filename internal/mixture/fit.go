@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/dphist/dphist/internal/marginal/cube"
+	"github.com/dphist/dphist/internal/matrix"
 	"github.com/dphist/dphist/threads"
 )
 
@@ -33,16 +34,19 @@ type Options struct {
 type problem struct {
 	*layout
 	settings
-	total float64
-	bins  int
-	base  []float32 // the logits of the one-way tables
+	total  float64
+	bins   int
+	binsOf []span    // by axis
+	base   []float32 // the logits of the one-way tables
+	// ones is a row of them, and eightOnes has eight for each class.
+	ones, eightOnes matrix.Matrix
 	// always has the blocks of every step, and turns those of each of the parts, by shard.
 	always []*block
 	turns  [][][]*block
 }
 
 // Fit returns the model that best explains the terms, which must include the
-// total. Its work is bounded, and its result does not depend on the threads.
+// total. Its work is bounded, and its result depends on neither the threads nor a device.
 func Fit(ctx context.Context, shape []int, terms []Term, o Options) (*Model, error) {
 	p, err := newProblem(shape, terms, o)
 	if err != nil {
@@ -53,14 +57,17 @@ func Fit(ctx context.Context, shape []int, terms []Term, o Options) (*Model, err
 	m := &Model{Shape: slices.Clone(shape)}
 	kept, errs := make([][][]float32, p.runs), make([]error, p.runs)
 	err = threads.For(ctx, p.runs, 1, func(i, _ int) {
-		r := p.newRun(inner, rand.New(rand.NewPCG(o.Seed, uint64(i))))
-		if o.Rough && o.Start.continues(p.bins) {
-			copy(r.logits, o.Start.logits)
-		}
-		kept[i], errs[i] = r.descend(inner)
-		if i == 0 {
-			m.logits = r.logits
-		}
+		errs[i] = matrix.Run(inner, p.saving(threads.Count(ctx)), func(machine matrix.Machine) (err error) {
+			r := p.newRun(rand.New(rand.NewPCG(o.Seed, uint64(i))))
+			if o.Rough && o.Start.continues(p.bins) {
+				copy(r.logits.Values(), o.Start.logits)
+			}
+			kept[i], err = r.descend(machine)
+			if i == 0 {
+				m.logits = r.logits.Values()
+			}
+			return err
+		})
 	})
 	if err := errors.Join(append(errs, err)...); err != nil {
 		return nil, err
@@ -88,7 +95,7 @@ func (p *problem) average(m *Model, models [][]float32) {
 const scatter = 0.015
 
 func newProblem(shape []int, terms []Term, o Options) (*problem, error) {
-	p := &problem{total: math.NaN()}
+	p := &problem{total: math.NaN(), binsOf: spansOf(shape)}
 	var measured []*Term
 	for i := range terms {
 		t := &terms[i]
@@ -106,6 +113,7 @@ func newProblem(shape []int, terms []Term, o Options) (*problem, error) {
 	})
 	p.setBase(measured)
 	p.settings = choose(p.bins, max(costOf(p.blocks), 1), signalOf(measured, p.total), o)
+	p.ones, p.eightOnes = matrix.Filled(1, p.classes, 1), matrix.Filled(p.classes, 8, 1)
 	p.deal()
 	return p, nil
 }

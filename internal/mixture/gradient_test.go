@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/dphist/dphist/internal/matrix"
 	"github.com/dphist/dphist/kernels/kernelstest"
 	"gonum.org/v1/gonum/mat"
 )
@@ -17,14 +18,21 @@ func smallRun(t *testing.T, shape []int, terms []Term, parts int) *run {
 		t.Fatal(err)
 	}
 	p.classes, p.parts, p.always = classStep, parts, nil
+	p.ones, p.eightOnes = matrix.Filled(1, classStep, 1), matrix.Filled(classStep, 8, 1)
 	p.deal()
 	random := rand.New(rand.NewPCG(4, 4))
-	r := p.newRun(t.Context(), random)
-	for i := range r.logits {
-		r.logits[i] = float32(random.NormFloat64())
+	r := p.newRun(random)
+	for i := range r.logits.Values() {
+		r.logits.Values()[i] = float32(random.NormFloat64())
 	}
-	r.setPoint()
+	compute(t, r.setPoint)
 	return r
+}
+
+func compute(t *testing.T, arithmetic func(matrix.Ops)) {
+	if err := matrix.CPU(t.Context()).Compile(arithmetic)(); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func wide(x []float32) (y []float64) {
@@ -65,7 +73,7 @@ func TestGradientIsThatOfFiniteDifferences(t *testing.T) {
 			t.Fatalf("%v has %d parts", c.shape, r.parts)
 		}
 		// A logit of each row is checked, in a random class.
-		logits, want := wide(r.logits), map[int]float64{}
+		logits, want := wide(r.logits.Values()), map[int]float64{}
 		for row := range r.bins + 1 {
 			const step = 1e-4
 			i, moved := row*r.classes+random.IntN(r.classes), slices.Clone(logits)
@@ -77,10 +85,8 @@ func TestGradientIsThatOfFiniteDifferences(t *testing.T) {
 		kernelstest.Each(t, func(t *testing.T) {
 			got := make([]float64, len(logits))
 			for _, turn := range r.turns {
-				if err := r.setGradient(t.Context(), turn); err != nil {
-					t.Fatal(err)
-				}
-				for i, g := range r.gradient {
+				compute(t, func(ops matrix.Ops) { r.setGradient(ops, turn) })
+				for i, g := range r.gradient.Values() {
 					got[i] += float64(g) / float64(r.parts)
 				}
 			}
@@ -94,9 +100,9 @@ func TestGradientIsThatOfFiniteDifferences(t *testing.T) {
 }
 
 func TestThePriorSolvesWithItsCovariance(t *testing.T) {
-	for _, shape := range [][]int{{4, 2, 7}, {maxPriorBins, 3}} {
+	for _, shape := range [][]int{{4, 2, 7}, {9, 20, 7}, {maxPriorBins, 3}} {
 		r := smallRun(t, shape, []Term{{Values: []float64{100}}}, 1)
-		logits := r.logits[:r.bins*r.classes]
+		logits := r.logits.Rows(0, r.bins).Values()
 		deviations := mat.NewDense(r.bins, r.classes, wide(logits))
 		var owner []int
 		for axis, n := range shape {
@@ -128,9 +134,9 @@ func TestThePriorSolvesWithItsCovariance(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := make([]float32, len(logits))
-		r.prior.centre(logits)
-		r.prior.learn(slack)
-		r.prior.addGradient(got)
+		compute(t, r.prior.multiplyDeviations)
+		r.prior.learn(r.prior.inverse.Values(), slack)
+		compute(t, func(ops matrix.Ops) { r.prior.addGradient(ops, matrix.Of(got, r.classes)) })
 		if off := farthest(wide(got), want.RawMatrix().Data); !(off < 1e-4) {
 			t.Errorf("%v: off by %g", shape, off)
 		}

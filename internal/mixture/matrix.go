@@ -3,111 +3,113 @@ package mixture
 import (
 	"math"
 
+	"github.com/dphist/dphist/internal/matrix"
 	"github.com/dphist/dphist/kernels"
 )
 
-// padded rounds a width up to one at which the kernels are fast.
-func padded(n int) int { return (n + 7) &^ 7 }
+// none is the addend of a plain product.
+var none matrix.Matrix
 
 func add(dst, src []float32) { kernels.AddScaled32(dst, src, 1) }
 
-func fill(dst []float32, x float32) {
-	for i := range dst {
-		dst[i] = x
-	}
-}
-
 func multiply(dst, factors []float32) { kernels.ScaleRows(dst, dst, factors) }
 
-var one = []float32{1}
+// pivots is the number of rows that invert eliminates at a time.
+const pivots = 16
 
-// sumRows sets dst to the sum of a matrix's rows.
-func sumRows(dst, matrix []float32) {
-	width := len(dst)
-	kernels.Product(dst, nil, one, matrix, &kernels.Sizes{Rows: 1, Columns: width, Depth: len(matrix) / width, DstStride: width, BStride: width})
-}
-
-// addRow sets each row of dst to that of src, which may be nil, plus factor times row.
-func addRow(dst, src, row []float32, factor float32) {
-	width := len(row)
-	kernels.Product(dst, src, []float32{factor}, row, &kernels.Sizes{Rows: len(dst) / width, Columns: width, Depth: 1, DstStride: width})
-}
-
-// transpose copies the rows of src, of this width, to the columns of dst.
-func transpose(dst []float32, stride int, src []float32, width int) {
-	for i := range len(src) / width {
-		for j, x := range src[i*width:][:width] {
-			dst[j*stride+i] = x
-		}
+// invert inverts a positive definite matrix in place, by Gauss-Jordan elimination of so many rows at a time.
+func invert(a []float32, n, step int) {
+	if n == 1 {
+		a[0] = 1 / a[0]
+		return
 	}
-}
-
-// invert inverts a positive definite matrix in place, by Gauss-Jordan elimination.
-func invert(matrix []float32, n int) {
-	row, column := make([]float32, n), make([]float32, n)
-	for pivot := range n {
-		scale := 1 / matrix[pivot*n+pivot]
+	corner, rows, columns := make([]float32, step*step), make([]float32, step*n), make([]float32, n*step)
+	for first := 0; first < n; first += step {
+		size := min(step, n-first)
 		for i := range n {
-			column[i], matrix[i*n+pivot] = -matrix[i*n+pivot], 0
-			row[i] = matrix[pivot*n+i] * scale
+			for j, x := range a[i*n+first:][:size] {
+				columns[i*step+j], a[i*n+first+j] = -x, 0
+			}
 		}
-		row[pivot] = scale
-		kernels.Product(matrix, matrix, column, row, &kernels.Sizes{Rows: n, Columns: n, Depth: 1, DstStride: n, RowStride: 1})
-		copy(matrix[pivot*n:], row)
+		for i := range size {
+			for j := range size {
+				corner[i*size+j] = -columns[(first+i)*step+j]
+			}
+			a[(first+i)*n+first+i] = 1
+		}
+		invert(corner, size, 1)
+		kernels.Product(rows, nil, corner, a[first*n:],
+			&kernels.Sizes{Rows: size, Columns: n, Depth: size, DstStride: n, RowStride: size, DepthStride: 1, BStride: n})
+		kernels.Product(a, a, columns, rows,
+			&kernels.Sizes{Rows: n, Columns: n, Depth: size, DstStride: n, RowStride: step, DepthStride: 1, BStride: n})
+		copy(a[first*n:], rows[:size*n])
 	}
 }
 
 // centre sets q to the coordinates of one axis's shares p in the basis of a [Term].
 // That has one row fewer: q[j−1] = (√n·p[0] + 1)/(√n + 1) − √n·p[j].
-func centre(q, p, scratch []float32) {
-	classes := len(scratch)
-	root := float32(math.Sqrt(float64(len(p) / classes)))
-	for k, first := range p[:classes] {
-		scratch[k] = (root*first + 1) / (root + 1)
-	}
-	addRow(q, nil, scratch, 1)
-	kernels.AddScaled32(q, p[classes:], -root)
+func centre(ops matrix.Ops, q, p, ones matrix.Matrix) {
+	root := float32(math.Sqrt(float64(p.Height())))
+	ops.Clear(q)
+	ops.Add(q, ones, 1/(root+1))
+	ops.Add(q, p.Row(0), root/(root+1))
+	ops.Add(q, p.Rows(1, p.Height()), -root)
 }
 
 // uncentre takes a gradient in the result of [centre] to one in the shares.
-func uncentre(inP, inQ, scratch []float32) {
-	classes := len(scratch)
-	root := float32(math.Sqrt(float64(len(inP) / classes)))
-	clear(inP)
-	sumRows(scratch, inQ)
-	kernels.AddScaled32(inP[:classes], scratch, root/(root+1))
-	kernels.AddScaled32(inP[classes:], inQ, -root)
+func uncentre(ops matrix.Ops, inP, inQ matrix.Matrix) {
+	root := float32(math.Sqrt(float64(inP.Height())))
+	sum := ops.Scratch(1, inP.Width())
+	ops.SumRows(sum, inQ)
+	ops.Clear(inP)
+	ops.Add(inP.Row(0), sum, root/(root+1))
+	ops.Add(inP.Rows(1, inP.Height()), inQ, -root)
 }
 
-// expand sets dst to scale times every product of one row from each factor, the
-// last changing fastest: their Khatri-Rao product. scratch has room for all the factors.
-func expand(dst []float32, factors [][]float32, scale, scratch []float32) {
-	if len(factors) == 1 {
-		kernels.ScaleRows(dst, factors[0], scale)
-		return
-	}
-	classes, size := len(scale), len(factors[0])
-	kernels.ScaleRows(scratch, factors[0], scale)
-	part := len(dst) / (size / classes)
-	for i := range size / classes {
-		expand(dst[i*part:][:part], factors[1:], scratch[i*classes:][:classes], scratch[size:])
+// expand sets dst to the row scale times every product of one row from each factor, the
+// last changing fastest: their Khatri-Rao product. The factors are runs of source's rows.
+func expand(ops matrix.Ops, dst, source matrix.Matrix, factors []span, scale matrix.Matrix) {
+	switch len(factors) {
+	case 0:
+		ops.Clear(dst)
+		ops.Add(dst, scale, 1)
+	case 1:
+		ops.Multiply(dst, factors[0].of(source), scale)
+	default:
+		n := factors[0].len()
+		scaled, part := ops.Scratch(n, scale.Width()), dst.Height()/n
+		ops.Multiply(scaled, factors[0].of(source), scale)
+		for i := range n {
+			expand(ops, dst.Rows(i*part, (i+1)*part), source, factors[1:], scaled.Row(i))
+		}
 	}
 }
 
 // contract takes a gradient in the result of [expand], and adds what it gives to
-// those in the factors and in scale. scratch has room for all the factors twice.
-func contract(inFactors [][]float32, inScale, gradient []float32, factors [][]float32, scale, scratch []float32) {
+// those in the source and in scale.
+func contract(ops matrix.Ops, inSource, inScale, gradient, source matrix.Matrix, factors []span, scale matrix.Matrix) {
+	if len(factors) == 0 {
+		ops.Add(inScale, gradient, 1)
+		return
+	}
+	first, n := factors[0].of(source), factors[0].len()
 	if len(factors) > 1 {
-		classes, size := len(scale), len(factors[0])
-		scaled, inScaled := scratch[:size], scratch[size:2*size]
-		kernels.ScaleRows(scaled, factors[0], scale)
-		clear(inScaled)
-		part := len(gradient) / (size / classes)
-		for i := range size / classes {
-			contract(inFactors[1:], inScaled[i*classes:][:classes], gradient[i*part:][:part], factors[1:], scaled[i*classes:][:classes], scratch[2*size:])
+		scaled, inScaled, part := ops.Scratch(n, scale.Width()), ops.Scratch(n, scale.Width()), gradient.Height()/n
+		ops.Multiply(scaled, first, scale)
+		ops.Clear(inScaled)
+		for i := range n {
+			contract(ops, inSource, inScaled.Row(i), gradient.Rows(i*part, (i+1)*part), source, factors[1:], scaled.Row(i))
 		}
 		gradient = inScaled
 	}
-	kernels.AddScaledRows(inFactors[0], gradient, scale)
-	kernels.AddColumnDots(inScale, gradient, factors[0])
+	ops.AddMultiplied(factors[0].of(inSource), gradient, scale)
+	ops.AddColumnDots(inScale, gradient, first)
+}
+
+// eachBand shares out so many rows among the threads, if a row has this many multiplications.
+func eachBand(ops matrix.Ops, rows, work int, do func(ops matrix.Ops, band span)) {
+	height := matrix.Padded(shardWork/work + 1)
+	ops.Each((rows+height-1)/height, func(ops matrix.Ops, i int) {
+		do(ops, span{i * height, min((i+1)*height, rows)})
+	})
 }

@@ -1,13 +1,11 @@
 package mixture
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"github.com/dphist/dphist/kernels"
-	"github.com/dphist/dphist/threads"
+	"github.com/dphist/dphist/internal/matrix"
 )
 
 const (
@@ -26,130 +24,107 @@ type run struct {
 	*problem
 	// logits has a row for each bin, and a last one for the classes' weights. The
 	// next four have its shape.
-	logits, shares, gradient, mean, square []float32
+	logits, shares, gradient, mean, square matrix.Matrix
 
-	point      point
-	shards     []shard
-	prior      *prior
-	scratch    []float32 // one row
-	workspaces chan *workspace
+	weights matrix.Matrix // the last row of shares, which adds up to 1
+	q       matrix.Matrix // the coordinates, and then again as far as padded columns reach
+	step    matrix.Matrix
+	prior   *prior
 }
 
-func (p *problem) newRun(ctx context.Context, random *rand.Rand) *run {
-	classes := p.classes
-	matrix := func(rows int) []float32 { return make([]float32, rows*classes) }
-	r := &run{problem: p, prior: newPrior(p), scratch: matrix(1)}
-	for _, x := range []*[]float32{&r.logits, &r.shares, &r.gradient, &r.mean, &r.square} {
-		*x = matrix(p.bins + 1)
+func (p *problem) newRun(random *rand.Rand) *run {
+	r := &run{problem: p, prior: newPrior(p), q: matrix.New(p.reach+8, p.classes), step: matrix.New(1, 1)}
+	for _, x := range []*matrix.Matrix{&r.logits, &r.shares, &r.gradient, &r.mean, &r.square} {
+		*x = matrix.New(p.bins+1, p.classes)
 	}
-	for i := range p.bins * classes {
-		r.logits[i] = p.base[i/classes] + float32(firstSpread*random.NormFloat64())
-	}
-	rows := 2*p.coordinates() + 1
-	r.point = point{weights: r.shares[p.bins*classes:], q: matrix(rows), transposed: matrix(p.reach + 8), stride: p.reach + 8}
-	fill(r.point.q[(rows-1)*classes:], 1)
-	for range 1 + len(p.turns[0]) {
-		r.shards = append(r.shards, shard{matrix(rows), matrix(1)})
-	}
-	r.workspaces = make(chan *workspace, threads.Count(ctx))
-	for range cap(r.workspaces) {
-		r.workspaces <- new(workspace)
+	r.weights = r.shares.Row(p.bins)
+	logits := r.logits.Values()
+	for i := range p.bins * p.classes {
+		logits[i] = p.base[i/p.classes] + float32(firstSpread*random.NormFloat64())
 	}
 	return r
 }
 
-// descend returns the shares and weights of some late steps.
-func (r *run) descend(ctx context.Context) (kept [][]float32, err error) {
+// descend returns the shares and weights of some late steps. The matrices
+// stay on the machine from step to step, and the logits come back at the end.
+func (r *run) descend(m matrix.Machine) (kept [][]float32, err error) {
+	start, multiplyDeviations := m.Compile(r.setPoint), m.Compile(r.prior.multiplyDeviations)
+	steps := make([]matrix.Program, r.parts)
+	for part, turn := range r.turns {
+		steps[part] = m.Compile(func(ops matrix.Ops) { r.takeStep(ops, turn) })
+	}
 	gap := r.steps / (2*r.kept - 2) // so they span the second half
-	r.setPoint()
-	for t := 1; t <= r.steps; t++ {
-		if err := r.setGradient(ctx, r.turns[t%r.parts]); err != nil {
-			return nil, err
+	err = m.Use(func() error {
+		if err := start(); err != nil {
+			return err
 		}
-		age := float64(t)
-		r.prior.centre(r.logits[:r.bins*r.classes])
-		if (t-1)%refresh == 0 {
-			r.prior.learn(r.slack * math.Pow(slackFade, age))
+		for t := 1; t <= r.steps; t++ {
+			if (t-1)%refresh == 0 {
+				if err := multiplyDeviations(); err != nil {
+					return err
+				}
+				r.prior.learn(m.Fetch(r.prior.inverse), r.slack*math.Pow(slackFade, float64(t)))
+				m.Send(r.prior.inverse)
+			}
+			r.step.Values()[0] = r.stepAt(float64(t))
+			m.Send(r.step)
+			if err := steps[t%r.parts](); err != nil {
+				return err
+			}
+			if left := r.steps - t; left%gap == 0 && left/gap < r.kept {
+				kept = append(kept, slices.Clone(m.Fetch(r.shares)))
+			}
 		}
-		r.prior.addGradient(r.gradient)
-		step := r.rate * min(1, age/warmUp) * (1 - (1-lastRate)*age/float64(r.steps))
-		step *= math.Sqrt(1-math.Pow(1-squareRate, age)) / (1 - math.Pow(1-meanRate, age))
-		kernels.Adam(r.logits, r.mean, r.square, r.gradient, meanRate, squareRate, float32(step))
-		r.setPoint()
-		if left := r.steps - t; left%gap == 0 && left/gap < r.kept {
-			kept = append(kept, slices.Clone(r.shares))
-		}
-	}
-	return kept, nil
-}
-
-// setPoint takes the logits to shares and weights, and those to coordinates.
-func (r *run) setPoint() {
-	classes, q := r.classes, r.point.q
-	kernels.Exp32(r.shares, r.logits)
-	shares := r.shares
-	for axis, n := range r.shape {
-		p := shares[:n*classes]
-		shares = shares[len(p):]
-		sumRows(r.scratch, p)
-		for k, sum := range r.scratch {
-			r.scratch[k] = 1 / sum
-		}
-		multiply(p, r.scratch)
-		if n > 1 {
-			centre(q[r.first[axis]*classes:r.first[axis+1]*classes], p, r.scratch)
-		}
-	}
-	var sum float32
-	for _, w := range r.point.weights {
-		sum += w
-	}
-	for k := range r.point.weights {
-		r.point.weights[k] /= sum
-	}
-	size := r.coordinates() * classes
-	copy(q[size:2*size], q)
-	transpose(r.point.transposed, r.point.stride, q[:r.reach*classes], classes)
-}
-
-// setGradient sets that of half the chi-square in the logits, with the blocks of one
-// part standing for those of all.
-func (r *run) setGradient(ctx context.Context, turn [][]*block) error {
-	err := threads.For(ctx, len(r.shards), 1, func(i, _ int) {
-		blocks := r.always
-		if i > 0 {
-			blocks = turn[i-1]
-		}
-		w := <-r.workspaces
-		r.shards[i].differentiate(blocks, &r.point, w)
-		r.workspaces <- w
+		m.Fetch(r.logits)
+		return nil
 	})
-	classes, size := r.classes, r.coordinates()*r.classes
-	inQ, inWeights := r.shards[0].inQ[:2*size], r.shards[0].inWeights
-	for _, s := range r.shards[1:] {
-		kernels.AddScaled32(inQ, s.inQ, float32(r.parts))
-		kernels.AddScaled32(inWeights, s.inWeights, float32(r.parts))
-	}
-	add(inQ[:size], inQ[size:])
+	return kept, err
+}
 
-	shares, gradient := r.shares, r.gradient
-	for axis, n := range r.shape {
-		p, g := shares[:n*classes], gradient[:n*classes]
-		shares, gradient = shares[len(p):], gradient[len(g):]
-		if n == 1 {
-			clear(g)
-			continue
+// stepAt returns the size of a step, with Adam's correction for the bias of its running means.
+func (r *run) stepAt(age float64) float32 {
+	step := r.rate * min(1, age/warmUp) * (1 - (1-lastRate)*age/float64(r.steps))
+	return float32(step * math.Sqrt(1-math.Pow(1-squareRate, age)) / (1 - math.Pow(1-meanRate, age)))
+}
+
+func (r *run) takeStep(ops matrix.Ops, turn [][]*block) {
+	r.setGradient(ops, turn)
+	r.prior.addGradient(ops, r.gradient)
+	ops.Adam(r.logits, r.mean, r.square, r.gradient, r.step, meanRate, squareRate)
+	r.setPoint(ops)
+}
+
+// setPoint takes the logits to shares and weights, those to coordinates, and the logits to the prior's deviations.
+func (r *run) setPoint(ops matrix.Ops) {
+	ops.Exp(r.shares, r.logits)
+	for axis, bins := range r.binsOf {
+		p, scale := bins.of(r.shares), ops.Scratch(1, r.classes)
+		ops.SumRows(scale, p)
+		ops.Reciprocal(scale)
+		ops.Multiply(p, p, scale)
+		if bins.len() > 1 {
+			centre(ops, r.spanOf(axis).of(r.q), p, r.ones)
 		}
-		uncentre(g, inQ[r.first[axis]*classes:r.first[axis+1]*classes], r.scratch)
-		// Through the softmax, g becomes p·(g − Σ p·g).
-		clear(r.scratch)
-		kernels.AddColumnDots(r.scratch, p, g)
-		addRow(g, g, r.scratch, -1)
-		multiply(g, p)
 	}
-	mean := float32(kernels.Dot32(r.point.weights, inWeights))
-	for k, w := range r.point.weights {
-		gradient[k] = w*(inWeights[k]-mean) + float32(r.evenness)*r.logits[r.bins*classes+k]
-	}
-	return err
+	again := r.q.Rows(r.coordinates(), r.reach)
+	ops.Clear(again)
+	ops.Add(again, r.q.Rows(0, again.Height()), 1)
+
+	scale := ops.Scratch(1, r.classes)
+	r.spreadSums(ops, scale, none, r.weights, 1)
+	ops.Reciprocal(scale)
+	ops.Multiply(r.weights, r.weights, scale)
+
+	logits := r.logits.Rows(0, r.bins)
+	r.spreadSums(ops, r.prior.deviations.Rows(0, r.bins), logits, logits, -1/float32(r.classes))
+}
+
+// spreadSums sets each element of dst to that of addend, plus factor times the sum of its row in src.
+func (r *run) spreadSums(ops matrix.Ops, dst, addend, src matrix.Matrix, factor float32) {
+	// The CPU's product is quickest with eight columns, which here are all the same.
+	sums, factors := ops.Scratch(src.Height(), 8), ops.Scratch(1, r.classes)
+	ops.Product(sums, none, src, r.eightOnes)
+	ops.Clear(factors)
+	ops.Add(factors, r.ones, factor)
+	ops.Product(dst, addend, sums.Columns(0, 1), factors)
 }

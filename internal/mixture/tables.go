@@ -4,79 +4,106 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dphist/dphist/internal/marginal/lattice"
-	"github.com/dphist/dphist/kernels"
+	"github.com/dphist/dphist/internal/matrix"
 	"github.com/dphist/dphist/threads"
 )
 
 // Table returns the expected counts over some axes, the last changing fastest.
 func (m *Model) Table(axes []int) []float64 {
-	table := [][]float64{nil}
-	m.newEvaluator(m.ByAxis(), [][]int{axes}).worker()([][]int{axes}, table)
-	return table[0]
+	tables, err := m.Tables(threads.Limit(context.Background(), 1), [][]int{axes})
+	if err != nil { // nothing can cancel it, so this is a panic that a thread has caught
+		panic(err)
+	}
+	return tables[0]
 }
 
 // Tables is like [Model.Table] for many sets of axes, and far quicker where sets
 // that differ in their last axis alone come together.
 func (m *Model) Tables(ctx context.Context, sets [][]int) ([][]float64, error) {
-	return m.newEvaluator(m.ByAxis(), sets).all(ctx, sets)
+	e := m.newEvaluator(sets)
+	tables := make([][]float64, len(sets))
+	err := matrix.Run(ctx, e.saving(threads.Count(ctx)), func(machine matrix.Machine) error {
+		evaluate := machine.CompileOnce(e.evaluate)
+		return machine.Use(func() error {
+			err := evaluate()
+			for _, s := range e.sheets {
+				machine.Fetch(s.sums)
+			}
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, set := range sets {
+		if len(set) == 0 {
+			tables[i] = []float64{m.Total()}
+		}
+	}
+	return tables, threads.For(ctx, len(e.sheets), 1, func(i, _ int) { e.sheets[i].cut(tables) })
 }
 
-// An evaluator sums, over the classes, the products of one row from each axis's factor.
+// An evaluator sums, over the classes, the products of one row of shares from each axis.
 type evaluator struct {
-	weights []float32
-	factors [][]float32
-	sizes   []int // the rows of each factor
-	// columns has the transposed factors of the axes that come last in a set, side by side.
-	columns []float32
-	first   []int // each such axis's first column
-	width   int
+	weights matrix.Matrix
+	shares  matrix.Matrix
+	// last has the shares of the axes that come last in a set, and rows of zeros to pad any run of them.
+	last   matrix.Matrix
+	sheets []*sheet
 }
 
-func (m *Model) newEvaluator(factors [][]float32, sets [][]int) *evaluator {
-	classes := len(m.Weights)
-	e := &evaluator{weights: m.Weights, factors: factors, first: make([]int, len(factors))}
-	isLast := make([]bool, len(factors))
-	for _, set := range sets {
-		if len(set) > 0 {
-			isLast[set[len(set)-1]] = true
+// A sheet is the tables of some consecutive sets that differ in their last axis alone, side by side.
+type sheet struct {
+	first   int    // the first set
+	prefix  []span // the bins of the other axes
+	widths  []int  // by set
+	columns span   // rows of last
+	sums    matrix.Matrix
+}
+
+func (m *Model) newEvaluator(sets [][]int) *evaluator {
+	classes, bins := len(m.Weights), spansOf(m.Shape)
+	e := &evaluator{weights: matrix.Of(m.Weights, classes), shares: matrix.Of(m.Shares, classes)}
+	columns, width := make([]span, len(bins)), 0
+	for axis, n := range m.Shape {
+		if slices.ContainsFunc(sets, func(set []int) bool { return len(set) > 0 && set[len(set)-1] == axis }) {
+			columns[axis] = span{width, width + n}
+			width += n
 		}
 	}
-	for axis, factor := range factors {
-		e.sizes, e.first[axis] = append(e.sizes, len(factor)/classes), e.width
-		if isLast[axis] {
-			e.width += e.sizes[axis]
-		}
+	e.last = matrix.New(width+8, classes)
+	for axis, c := range columns {
+		copy(c.of(e.last).Values(), bins[axis].of(e.shares).Values())
 	}
-	e.width += 8 // so that any run of columns can be padded
-	e.columns = make([]float32, classes*e.width)
-	for axis, factor := range factors {
-		if isLast[axis] {
-			transpose(e.columns[e.first[axis]:], e.width, factor, classes)
+	var s *sheet
+	for i, set := range sets {
+		if len(set) == 0 {
+			s = nil
+			continue
 		}
+		prefix, own := set[:len(set)-1], columns[set[len(set)-1]]
+		if s == nil || s.columns.hi != own.lo || !slices.Equal(prefix, sets[i-1][:len(sets[i-1])-1]) {
+			s = &sheet{first: i, columns: own}
+			for _, axis := range prefix {
+				s.prefix = append(s.prefix, bins[axis])
+			}
+			e.sheets = append(e.sheets, s)
+		}
+		s.widths, s.columns.hi = append(s.widths, own.len()), own.hi
+	}
+	for _, s := range e.sheets {
+		s.sums = matrix.New(rowsOf(s.prefix), matrix.Padded(s.columns.len()))
 	}
 	return e
 }
 
-func (e *evaluator) all(ctx context.Context, sets [][]int) ([][]float64, error) {
-	starts := []int{0}
-	for i := 1; i <= len(sets); i++ {
-		if i == len(sets) || !e.follows(sets[i-1], sets[i]) {
-			starts = append(starts, i)
-		}
+// rowsOf returns the number of rows in the result of [expand].
+func rowsOf(factors []span) int {
+	rows := 1
+	for _, f := range factors {
+		rows *= f.len()
 	}
-	tables := make([][]float64, len(sets))
-	err := threads.ForWorkers(ctx, len(starts)-1, 1, func() func(int, int) {
-		evaluate := e.worker()
-		return func(i, _ int) { evaluate(sets[starts[i]:starts[i+1]], tables[starts[i]:]) }
-	})
-	return tables, err
-}
-
-// follows reports whether one product can give both a and b.
-func (e *evaluator) follows(a, b []int) bool {
-	last := len(a) - 1
-	return len(a) == len(b) && last >= 0 && slices.Equal(a[:last], b[:last]) && e.first[b[last]] == e.first[a[last]]+e.sizes[a[last]]
+	return rows
 }
 
 // The parts in which a table is made, so that they stay in the cache.
@@ -85,78 +112,51 @@ const (
 	classesAtOnce = 128
 )
 
-// worker returns a function that makes the tables of a run of sets.
-func (e *evaluator) worker() func(sets [][]int, tables [][]float64) {
-	classes := len(e.weights)
-	rows, sums := make([]float32, rowsAtOnce*classes), make([]float32, rowsAtOnce*e.width)
-	return func(sets [][]int, tables [][]float64) {
-		last := len(sets[0]) - 1
-		if last < 0 {
-			tables[0] = []float64{(&Model{Weights: e.weights}).Total()}
-			return
+func (e *evaluator) evaluate(ops matrix.Ops) {
+	transposed := ops.Transpose(e.last)
+	ops.Each(len(e.sheets), func(ops matrix.Ops, i int) {
+		s := e.sheets[i]
+		e.fill(ops, s.sums, s.prefix, transposed.Columns(s.columns.lo, s.columns.lo+s.sums.Width()))
+	})
+}
+
+// fill sets sums to the weighted products over a prefix, times columns. It cuts
+// the prefix's first long axis until the rows are few.
+func (e *evaluator) fill(ops matrix.Ops, sums matrix.Matrix, prefix []span, columns matrix.Matrix) {
+	height, classes := sums.Height(), e.weights.Width()
+	if height > rowsAtOnce {
+		long := slices.IndexFunc(prefix, func(s span) bool { return s.len() > 1 })
+		bins, part := prefix[long], slices.Clone(prefix)
+		inner := height / bins.len()
+		step := max(rowsAtOnce/inner, 1)
+		for lo := 0; lo < bins.len(); lo += step {
+			hi := min(lo+step, bins.len())
+			part[long] = span{bins.lo + lo, bins.lo + hi}
+			e.fill(ops, sums.Rows(lo*inner, hi*inner), part, columns)
 		}
-		prefix, width := sets[0][:last], 0
-		for i, set := range sets {
-			cells := 0
-			if !slices.Contains(lattice.Set(set).Shape(e.sizes), 0) {
-				cells = lattice.Set(set).Cells(e.sizes)
-			}
-			tables[i] = make([]float64, 0, cells)
-			width += e.sizes[set[last]]
-		}
-		if width == 0 {
-			return
-		}
-		e.eachBatch(prefix, rows, func(n int) {
-			sizes := kernels.Sizes{Rows: n, Columns: padded(width), DstStride: padded(width), RowStride: classes, DepthStride: 1, BStride: e.width}
-			var addend []float32
-			for k := 0; k < classes; k += classesAtOnce {
-				sizes.Depth = min(classesAtOnce, classes-k)
-				kernels.Product(sums, addend, rows[k:], e.columns[k*e.width+e.first[sets[0][last]]:], &sizes)
-				addend = sums
-			}
-			for r := range n {
-				row := sums[r*sizes.DstStride:]
-				for i, set := range sets {
-					for _, x := range row[:e.sizes[set[last]]] {
-						tables[i] = append(tables[i], float64(x))
-					}
-					row = row[e.sizes[set[last]]:]
-				}
-			}
-		})
+		return
+	}
+	ops.Recycle()
+	rows := ops.Scratch(height, classes)
+	expand(ops, rows, e.shares, prefix, e.weights)
+	addend := none
+	for lo := 0; lo < classes; lo += classesAtOnce {
+		hi := min(lo+classesAtOnce, classes)
+		ops.Product(sums, addend, rows.Columns(lo, hi), columns.Rows(lo, hi))
+		addend = sums
 	}
 }
 
-// eachBatch fills rows with the weighted products over some axes, in order, and
-// calls use with their number whenever it is full, and at the end.
-func (e *evaluator) eachBatch(axes []int, rows []float32, use func(n int)) {
-	classes, filled := len(e.weights), 0
-	partial := make([]float32, max(len(axes)-1, 0)*classes)
-	var descend func(depth int, scale []float32)
-	descend = func(depth int, scale []float32) {
-		for row := range slices.Chunk(e.factors[axes[depth]], classes) {
-			if depth < len(axes)-1 {
-				product := partial[depth*classes:][:classes]
-				kernels.ScaleRows(product, row, scale)
-				descend(depth+1, product)
-				continue
-			}
-			kernels.ScaleRows(rows[filled*classes:], row, scale)
-			filled++
-			if filled == rowsAtOnce {
-				use(filled)
-				filled = 0
+// cut copies the sheet's tables out.
+func (s *sheet) cut(tables [][]float64) {
+	sums, stride := s.sums.Values(), s.sums.Width()
+	for i, width := range s.widths {
+		table := make([]float64, 0, s.sums.Height()*width)
+		for row := range s.sums.Height() {
+			for _, x := range sums[row*stride:][:width] {
+				table = append(table, float64(x))
 			}
 		}
-	}
-	if len(axes) == 0 {
-		copy(rows, e.weights)
-		filled = 1
-	} else {
-		descend(0, e.weights)
-	}
-	if filled > 0 {
-		use(filled)
+		tables[s.first+i], sums = table, sums[width:]
 	}
 }
