@@ -3,12 +3,16 @@ package bench_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
 
+	"github.com/dphist/dphist"
 	"github.com/dphist/dphist/dp"
+	"github.com/dphist/dphist/internal/marginal/lattice"
+	"github.com/dphist/dphist/internal/mixture"
 	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/kernels/cuda"
 	"github.com/dphist/dphist/marginal"
@@ -94,6 +98,45 @@ func TestGPUCounts(t *testing.T) {
 	}
 }
 
+// fitInput makes up the interaction terms of up to three attributes, and lists their sets. A fit's work
+// follows from the total and the noise alone, which are about those of a million rows at ε = 1.
+func fitInput(attributes int) (shape []int, terms []mixture.Term, sets [][]int) {
+	shape = slices.Repeat(binsOfAxes["mixed"], attributes/10)
+	family, random := must(lattice.New(shape, lattice.Subsets(attributes, 3))), rand.New(rand.NewPCG(1, 2))
+	variance := 100 * float64(len(family.Sets))
+	for term, axes := range family.Sets {
+		values := make([]float64, family.Freedom(int32(term)))
+		for i := range values {
+			values[i] = random.NormFloat64() * math.Sqrt(variance+1e9/math.Pow(4, float64(len(axes))))
+		}
+		terms = append(terms, mixture.Term{Axes: axes, Values: values, Variance: variance})
+	}
+	slices.SortFunc(terms, func(a, b mixture.Term) int { return lattice.Compare(a.Axes, b.Axes) })
+	terms[0].Values[0] = 1e6
+	for _, t := range terms {
+		sets = append(sets, t.Axes)
+	}
+	return shape, terms, sets
+}
+
+func TestGPUMixture(t *testing.T) {
+	gpu(t)
+	for _, attributes := range gpuSizes(10, 20, 50) {
+		shape, terms, sets := fitInput(attributes)
+		var model *mixture.Model
+		sameOnGPU(t, fmt.Sprintf("fit/attributes=%d", attributes), func(ctx context.Context) []float32 {
+			model = must(mixture.Fit(ctx, shape, terms, mixture.Options{}))
+			return slices.Concat(model.Weights, model.Shares)
+		})
+		if model == nil { // -run has left the fit out
+			continue
+		}
+		sameOnGPU(t, fmt.Sprintf("tables/attributes=%d", attributes), func(ctx context.Context) []float64 {
+			return slices.Concat(must(model.Tables(ctx, sets))...)
+		})
+	}
+}
+
 // One layer of the dense recurrence, with the copies to and from the card.
 func BenchmarkGPUPairs(b *testing.B) {
 	card, r := gpu(b), rand.New(rand.NewPCG(1, 2))
@@ -147,4 +190,31 @@ func BenchmarkGPUMarginalCount(b *testing.B) {
 			besideCPU(b, fmt.Sprintf("attributes=%d/rows=%d", attributes, n), n, func(ctx context.Context) { countAll(ctx, plan, rows, nil) })
 		}
 	}
+}
+
+// An element is a whole fit, or all the tables of its model.
+func BenchmarkGPUMixture(b *testing.B) {
+	gpu(b)
+	for _, attributes := range gpuSizes(10, 20, 30, 50) {
+		shape, terms, sets := fitInput(attributes)
+		fit := func(ctx context.Context) *mixture.Model {
+			return must(mixture.Fit(ctx, shape, terms, mixture.Options{}))
+		}
+		besideCPU(b, fmt.Sprintf("fit/attributes=%d", attributes), 1, func(ctx context.Context) { fit(ctx) })
+		model := fit(b.Context())
+		besideCPU(b, fmt.Sprintf("tables/attributes=%d", attributes), 1, func(ctx context.Context) { must(model.Tables(ctx, sets)) })
+	}
+}
+
+// An element is a whole default release of the three-way tables of fifty attributes, from a million rows in memory.
+func BenchmarkGPUMarginalRelease(b *testing.B) {
+	gpu(b)
+	if testing.Short() {
+		b.Skip("takes a minute")
+	}
+	rows := fiftyAttributes(b)
+	plan := rows.plan(b, "1,1e-6", "auto", 1)
+	besideCPU(b, "attributes=50", 1, func(ctx context.Context) {
+		must(plan.Publish(ctx, dphist.Data{Counts: countAll(ctx, plan, rows.bins, nil)}))
+	})
 }

@@ -5,8 +5,9 @@ import (
 	"time"
 )
 
-// A Device is a processor beside the CPU, for the two jobs that are heavy work on
-// little data. It is safe for concurrent use, and keeps no data between calls.
+// A Device is a processor beside the CPU, for jobs that are heavy work on little data.
+// It is safe for concurrent use, and keeps no data between calls. That of package cuda
+// also fits the mixture model of marginal tables.
 //
 // A call that fails leaves its inputs as they were and its outputs undefined, so
 // the caller does the same step on the CPU.

@@ -33,9 +33,9 @@ func (c *Card) Bracket(ctx context.Context, near [][2]int32, cost, sum []float64
 		upload(k, sums, sum)
 		for from := 0; from < n; from += band {
 			to := min(from+band, n)
-			k.launch(c.minima, piecesOf(to-from, tileEnds), piecesOf(to, chunkStarts), dpThreads,
+			k.launch(dpMinima, piecesOf(to-from, tileEnds), piecesOf(to, chunkStarts), dpThreads,
 				minima, costs, sums, uint64(from), uint64(to), uint64(band))
-			k.launch(c.bracket, piecesOf(to-from, dpThreads), 1, dpThreads,
+			k.launch(dpBracket, piecesOf(to-from, dpThreads), 1, dpThreads,
 				brackets, minima, costs, sums, uint64(from), uint64(to), uint64(band), math.Float64bits(slack))
 		}
 		download(k, near, brackets)

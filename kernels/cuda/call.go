@@ -33,7 +33,7 @@ func (c *Card) do(ctx context.Context, bytes []int, work func(k *call, buffers [
 		buffers[i] = total
 		total += uint64(piecesOf(max(n, 1), alignment) * alignment)
 	}
-	err := c.inContext(func() error {
+	err := c.inContext(func() (err error) {
 		if err := c.reserve(total); err != nil {
 			return err
 		}
@@ -41,8 +41,9 @@ func (c *Card) do(ctx context.Context, bytes []int, work func(k *call, buffers [
 			buffers[i] += c.arena
 		}
 		k := call{card: c, ctx: ctx}
+		defer func() { err = cmp.Or(k.err, c.clear(total)) }() // even if work panics
 		work(&k, buffers)
-		return cmp.Or(k.err, c.clear(total))
+		return nil
 	})
 	if err != nil {
 		_ = c.retire(err) // the first error says more
@@ -97,7 +98,19 @@ func download[T any](k *call, to []T, from address) {
 }
 
 // launch runs a kernel and waits for it, so that a cancellation is seen soon.
-func (k *call) launch(kernel handle, blocksX, blocksY, threads int, parameters ...uint64) {
+func (k *call) launch(which kernel, blocksX, blocksY, threads int, parameters ...uint64) {
+	k.queue(which, blocksX, blocksY, threads, parameters...)
+	k.wait()
+}
+
+func (k *call) wait() {
+	if d := k.card.driver; k.live() {
+		k.err = d.check("running a GPU kernel", d.synchronise())
+	}
+}
+
+// queue has the card run a kernel after those before it. The driver copies the parameters at once.
+func (k *call) queue(which kernel, blocksX, blocksY, threads int, parameters ...uint64) {
 	if !k.live() {
 		return
 	}
@@ -113,10 +126,8 @@ func (k *call) launch(kernel handle, blocksX, blocksY, threads int, parameters .
 	}
 	d := k.card.driver
 	k.card.launches++
-	k.err = d.check("running a GPU kernel", cmp.Or(
-		d.launch(kernel, uint32(blocksX), uint32(blocksY), 1, uint32(threads), 1, 1, 0, 0, nil, &extra[0]),
-		d.synchronise(),
-	))
+	k.err = d.check("starting a GPU kernel",
+		d.launch(k.card.kernels[which], uint32(blocksX), uint32(blocksY), 1, uint32(threads), 1, 1, 0, 0, nil, &extra[0]))
 }
 
 func bytesOf[T any](s []T) int { return len(s) * int(unsafe.Sizeof(s[0])) }

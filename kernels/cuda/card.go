@@ -1,6 +1,6 @@
-// Package cuda runs the dense v-optimal recurrence and the counting of marginal
-// tables on an NVIDIA card. It loads the driver at run time, and needs neither
-// cgo nor the CUDA toolkit.
+// Package cuda fits the mixture model of marginal tables, counts those tables, and
+// runs the dense v-optimal recurrence on an NVIDIA card. It loads the driver at run
+// time, and needs neither cgo nor the CUDA toolkit.
 //
 // [Open] a card, and pass it on with [kernels.WithDevice]. Results are the same as
 // without it, and all noise is drawn on the CPU.
@@ -32,28 +32,45 @@ const (
 	// pairsPerProcessor is the pairs a nanosecond that were measured on each of an
 	// H100's 132 multiprocessors, whose FP64 has half the rate of FP32.
 	pairsPerProcessor = 2200.0 / 132
+	// productsPerLane is the multiplications a nanosecond that each FP32 lane is taken to
+	// do in matrix products. It has not been measured, and is a sixth of a lane's peak at 1.5 GHz.
+	productsPerLane = 0.25
 	// openingTime is what opening an H100 added to a command that did not use it.
 	openingTime = 300 * time.Millisecond
 )
+
+// A kernel is one of those in kernels.cu.
+type kernel int
+
+const (
+	dpMinima kernel = iota
+	dpBracket
+	countTables
+	matrixProducts
+	matrixSums
+	matrixUpdates
+)
+
+var kernelNames = [...]string{"dp_minima", "dp_bracket", "count_tables", "matrix_products", "matrix_sums", "matrix_updates"}
 
 var errClosed = errors.New("the GPU is closed")
 
 // A Card is a GPU. It is safe for concurrent use, and does one call at a time.
 // After any failure it closes itself, and all further work stays on the CPU.
 type Card struct {
-	driver   *driver
-	device   ordinal
-	name     string
-	pairRate float64
+	driver                *driver
+	device                ordinal
+	name                  string
+	pairRate, productRate float64
 
-	mu                     sync.Mutex
-	started                bool
-	context, module        handle
-	minima, bracket, count handle
-	arena                  address // all zero between calls
-	arenaBytes             uint64
-	launches               int
-	err                    error
+	mu              sync.Mutex
+	started         bool
+	context, module handle
+	kernels         [len(kernelNames)]handle
+	arena           address // all zero between calls
+	arenaBytes      uint64
+	launches        int
+	err             error
 }
 
 // Open opens the first card that the driver shows, which CUDA_VISIBLE_DEVICES sets.
@@ -143,6 +160,11 @@ func (c *Card) identify() error {
 		return fmt.Errorf("the %s has compute capability %d.%d, and 7.5 or more is needed", c.name, major, minor)
 	}
 	c.pairRate = pairsPerProcessor * float64(processors) * 2 / float64(max(singleToDouble, 2))
+	lanes := 128 // in a multiprocessor, by NVIDIA's table of throughputs
+	if major == 7 || major == 8 && minor == 0 {
+		lanes = 64
+	}
+	c.productRate = productsPerLane * float64(lanes) * float64(processors)
 	return nil
 }
 
@@ -151,11 +173,12 @@ func (c *Card) loadKernels() error {
 	if err := d.check("loading the GPU's code", d.loadModule(&c.module, ptx)); err != nil {
 		return err
 	}
-	return d.check("finding the GPU's kernels", cmp.Or(
-		d.function(&c.minima, c.module, "dp_minima"),
-		d.function(&c.bracket, c.module, "dp_bracket"),
-		d.function(&c.count, c.module, "count_tables"),
-	))
+	for i, name := range kernelNames {
+		if err := d.check("finding the GPU's kernels", d.function(&c.kernels[i], c.module, name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // inContext runs work with the card's context current. That is a property of an
@@ -214,6 +237,9 @@ func (c *Card) Delay() time.Duration {
 
 // PairRate implements [kernels.Device].
 func (c *Card) PairRate() float64 { return c.pairRate }
+
+// ProductRate is a low estimate of the multiplications that matrix products do in a nanosecond.
+func (c *Card) ProductRate() float64 { return c.productRate }
 
 // Status returns the number of kernels launched, and why the card is closed, if it
 // is. Both can depend on the number of rows, so neither is fit to publish.

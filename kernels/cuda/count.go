@@ -82,7 +82,7 @@ func (c *Card) Count(ctx context.Context, counts []uint32, shape []int, tables [
 				upload(k, weights, rows.Weights[:rows.Len])
 			}
 			for from := 0; from < len(tables); from += launchTables {
-				k.launch(c.count, min(launchTables, len(tables)-from), 1, countThreads,
+				k.launch(countTables, min(launchTables, len(tables)-from), 1, countThreads,
 					cells, heads+uint64(bytesOf(l.tables[:from])), digits, bins, weights, uint64(rows.Len))
 			}
 		}

@@ -18,6 +18,11 @@ import (
 // failEachCall runs work once for each call that it makes to the driver, with that
 // call failing, and demands the CPU's result every time.
 func failEachCall[T comparable](t *testing.T, work func(context.Context) []T) {
+	failCalls(t, func(n int32) int32 { return n + 1 }, work)
+}
+
+// failCalls is like failEachCall, but next says which call fails after call n has.
+func failCalls[T comparable](t *testing.T, next func(n int32) int32, work func(context.Context) []T) {
 	m, want := useMock(t), work(t.Context())
 	run := func(n, code int32) (calls int32) {
 		card := must(find(m.path))
@@ -31,9 +36,10 @@ func failEachCall[T comparable](t *testing.T, work func(context.Context) []T) {
 		}
 		return m.fail(0, 0)
 	}
-	for n := range run(0, 0) {
-		run(n+1, errOutOfMemory)
-		run(n+1, errLaunchFailed)
+	calls := run(0, 0)
+	for n := int32(1); n <= calls; n = next(n) {
+		run(n, errOutOfMemory)
+		run(n, errLaunchFailed)
 	}
 }
 

@@ -1,7 +1,7 @@
 // The code that runs on the card. After a change, run ./regenerate.py.
 //
 // Every parameter takes 8 bytes, so that the host passes a plain array of words.
-// The block sizes here are repeated in bracket.go and count.go.
+// The block sizes here are repeated in bracket.go, count.go and compute.go.
 
 typedef unsigned long long word;
 
@@ -163,4 +163,190 @@ extern "C" __global__ void __launch_bounds__(COUNT_THREADS)
     count_rows(local, digits + table.digit, digits + next.digit, bins, weights, (unsigned)rows);
     __syncthreads();
     for (unsigned i = threadIdx.x; i < cells; i += COUNT_THREADS) counts[table.cell + i] += local[i];
+}
+
+// Matrix arithmetic in float32, as package internal/matrix records it. Each result takes the
+// same operations in the same order as on the CPU, and so has the same bits. Nothing is fused
+// but by fmaf, and no two threads of a launch write one element.
+
+#ifdef __CUDACC__
+typedef float *Floats; // the tests' mock has a class for this, which checks each access
+#endif
+
+const int MATRIX_THREADS = 128;
+const int NONE = -0x7fffffff - 1;
+
+struct Operand {
+    int at, row_stride, column_stride;
+};
+
+struct Product {
+    Operand dst, addend, a, b;
+    int rows, columns, depth;
+};
+
+const int TILE_ROWS = 32, TILE_COLUMNS = 64, TILE_DEPTH = 32;
+const int QUAD = 4; // a thread makes QUAD rows and columns of a tile
+
+struct __align__(16) Quad {
+    float at[QUAD];
+};
+
+// A Panel is TILE_DEPTH steps of a factor along the depth, with WIDTH elements in each.
+// It goes through registers, so that the next is on its way while the last is multiplied.
+template <int WIDTH> struct Panel {
+    // A spare quad spreads the steps over the banks.
+    typedef Quad Shared[TILE_DEPTH][WIDTH / QUAD + 1];
+    static const int EACH = WIDTH * TILE_DEPTH / MATRIX_THREADS;
+
+    float held[EACH];
+    int at, stride, depth_stride, width;
+    // The thread's n-th element is i + n·di of step k + n·dk.
+    int i, k, di, dk;
+
+    // Neighbouring threads take elements that are neighbours in memory.
+    __device__ __forceinline__ Panel(int at, int stride, int depth_stride, int width)
+        : at(at), stride(stride), depth_stride(depth_stride), width(width) {
+        const int t = threadIdx.x;
+        const bool along_depth = depth_stride == 1;
+        i = along_depth ? t / TILE_DEPTH : t % WIDTH;
+        k = along_depth ? t % TILE_DEPTH : t / WIDTH;
+        di = along_depth ? MATRIX_THREADS / TILE_DEPTH : 0;
+        dk = along_depth ? 0 : MATRIX_THREADS / WIDTH;
+    }
+
+    // What lies beyond the factor is 0, which changes no sum.
+    __device__ __forceinline__ void fetch(Floats memory, int first, int depth) {
+#pragma unroll
+        for (int n = 0; n < EACH; n++) {
+            const int element = i + n * di, step = first + k + n * dk;
+            held[n] = 0;
+            if (element < width && step < depth) held[n] = memory[at + element * stride + step * depth_stride];
+        }
+    }
+
+    __device__ __forceinline__ void share(Shared &panel) const {
+#pragma unroll
+        for (int n = 0; n < EACH; n++) {
+            const unsigned element = i + n * di;
+            panel[k + n * dk][element / QUAD].at[element % QUAD] = held[n];
+        }
+    }
+};
+
+// Each block makes one product of at most a tile's rows and columns.
+extern "C" __global__ void __launch_bounds__(MATRIX_THREADS, 4)
+    matrix_products(Floats memory, const Product *__restrict__ tiles) {
+    __shared__ Panel<TILE_ROWS>::Shared left;
+    __shared__ Panel<TILE_COLUMNS>::Shared right;
+
+    const Product p = tiles[blockIdx.x];
+    const int down = threadIdx.x / (TILE_COLUMNS / QUAD), across = threadIdx.x % (TILE_COLUMNS / QUAD);
+    Panel<TILE_ROWS> a(p.a.at, p.a.row_stride, p.a.column_stride, p.rows);
+    Panel<TILE_COLUMNS> b(p.b.at, p.b.column_stride, p.b.row_stride, p.columns);
+    float sums[QUAD][QUAD] = {};
+    a.fetch(memory, 0, p.depth);
+    b.fetch(memory, 0, p.depth);
+    for (int first = 0; first < p.depth; first += TILE_DEPTH) {
+        a.share(left);
+        b.share(right);
+        __syncthreads();
+        a.fetch(memory, first + TILE_DEPTH, p.depth);
+        b.fetch(memory, first + TILE_DEPTH, p.depth);
+        const int steps = p.depth - first < TILE_DEPTH ? p.depth - first : TILE_DEPTH;
+        if (down * QUAD < p.rows && across * QUAD < p.columns) {
+#pragma unroll 8
+            for (int k = 0; k < steps; k++) {
+                const Quad x = left[k][down], y = right[k][across];
+#pragma unroll
+                for (int n = 0; n < QUAD * QUAD; n++) {
+                    sums[n / QUAD][n % QUAD] = fmaf(x.at[n / QUAD], y.at[n % QUAD], sums[n / QUAD][n % QUAD]);
+                }
+            }
+        }
+        __syncthreads();
+    }
+#pragma unroll
+    for (int n = 0; n < QUAD * QUAD; n++) {
+        const int i = down * QUAD + n / QUAD, j = across * QUAD + n % QUAD;
+        if (i < p.rows && j < p.columns && p.addend.at != NONE) {
+            sums[n / QUAD][n % QUAD] += memory[p.addend.at + i * p.addend.row_stride + j];
+        }
+    }
+#pragma unroll
+    for (int n = 0; n < QUAD * QUAD; n++) {
+        const int i = down * QUAD + n / QUAD, j = across * QUAD + n % QUAD;
+        if (i < p.rows && j < p.columns) memory[p.dst.at + i * p.dst.row_stride + j] = sums[n / QUAD][n % QUAD];
+    }
+}
+
+enum Function { IDENTITY, EXP, RECIPROCAL };
+
+struct Sum {
+    int dst, width, first, stop;
+    Function function;
+};
+
+struct Term {
+    int a, b;
+    float factor;
+};
+
+// The twin of generic.Exp32.
+static __device__ __forceinline__ float exp32(float x) {
+    x = fminf(fmaxf(x, -30.f), 30.f);
+    const float power = rintf(x * 1.44269504088896340736f), rest = fmaf(-power, 0.693147180559945309417f, x);
+    const float series[] = {1.f / 120, 1.f / 24, 1.f / 6, 1.f / 2, 1, 1};
+    float y = 1.f / 720;
+#pragma unroll
+    for (int n = 0; n < 6; n++) y = fmaf(y, rest, series[n]);
+    return __int_as_float(__float_as_int(y) + (int)power * (1 << 23));
+}
+
+// Each block makes one row. A thread takes QUAD columns and QUAD terms at a time, so that many loads are under way.
+extern "C" __global__ void __launch_bounds__(MATRIX_THREADS)
+    matrix_sums(Floats memory, const Sum *__restrict__ rows, const Term *__restrict__ terms) {
+    const Sum row = rows[blockIdx.x];
+    for (int first = threadIdx.x; first < row.width; first += QUAD * MATRIX_THREADS) {
+        float sums[QUAD] = {};
+#pragma unroll 4
+        for (int t = row.first; t < row.stop; t++) {
+            const Term term = terms[t];
+#pragma unroll
+            for (int n = 0; n < QUAD; n++) {
+                const int j = first + n * MATRIX_THREADS;
+                float a = 0, b = 1;
+                if (j < row.width) a = memory[term.a + j];
+                if (j < row.width && term.b != NONE) b = memory[term.b + j];
+                sums[n] = fmaf(term.factor * a, b, sums[n]);
+            }
+        }
+#pragma unroll
+        for (int n = 0; n < QUAD; n++) {
+            const int j = first + n * MATRIX_THREADS;
+            if (j < row.width) {
+                memory[row.dst + j] = row.function == EXP ? exp32(sums[n]) : row.function == RECIPROCAL ? 1 / sums[n] : sums[n];
+            }
+        }
+    }
+}
+
+struct Update {
+    int x, mean, square, gradient, step, width;
+    float mean_rate, square_rate;
+};
+
+// The twin of generic.Adam. Each block takes one row.
+extern "C" __global__ void __launch_bounds__(MATRIX_THREADS)
+    matrix_updates(Floats memory, const Update *__restrict__ rows) {
+    const Update u = rows[blockIdx.x];
+    for (int j = threadIdx.x; j < u.width; j += MATRIX_THREADS) {
+        const float g = memory[u.gradient + j], step = memory[u.step], x = memory[u.x + j];
+        float mean = memory[u.mean + j], square = memory[u.square + j];
+        mean = fmaf(u.mean_rate, g - mean, mean);
+        square = fmaf(u.square_rate, fmaf(g, g, -square), square);
+        memory[u.mean + j] = mean;
+        memory[u.square + j] = square;
+        memory[u.x + j] = fmaf(-step, mean / sqrtf(square + 1e-12f), x);
+    }
 }

@@ -21,12 +21,13 @@ const (
 
 // A mock is the driver of testdata/driver.cpp.
 type mock struct {
-	path       string
-	fail       func(n, code int32) (calls int32)
-	setMajor   func(n int32)
-	setVersion func(n int32)
-	isClear    func() bool
-	audit      func() string
+	path        string
+	fail        func(n, code int32) (calls int32)
+	setMajor    func(n int32)
+	setVersion  func(n int32)
+	setCapacity func(bytes uint64)
+	isClear     func() bool
+	audit       func() string
 }
 
 var scratch string
@@ -46,7 +47,7 @@ func must[T any](v T, err error) T {
 
 var buildMock = sync.OnceValues(func() (*mock, error) {
 	m := &mock{path: filepath.Join(scratch, "libmock.so")}
-	build := exec.Command("g++", "-std=c++17", "-O1", "-ffp-contract=off", "-shared", "-fPIC", "-o", m.path, "testdata/driver.cpp")
+	build := exec.Command("g++", "-std=c++17", "-O2", "-fcf-protection=none", "-fno-strict-aliasing", "-ffp-contract=off", "-shared", "-fPIC", "-o", m.path, "testdata/driver.cpp")
 	if out, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w\n%s", err, out)
 	}
@@ -56,7 +57,7 @@ var buildMock = sync.OnceValues(func() (*mock, error) {
 	}
 	for name, call := range map[string]any{
 		"mock_fail": &m.fail, "mock_set_major": &m.setMajor, "mock_set_version": &m.setVersion,
-		"mock_is_clear": &m.isClear, "mock_audit": &m.audit,
+		"mock_set_capacity": &m.setCapacity, "mock_is_clear": &m.isClear, "mock_audit": &m.audit,
 	} {
 		purego.RegisterLibFunc(call, library, name)
 	}

@@ -15,8 +15,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 # CUDA 11.8 writes PTX ISA 7.8, which drivers from 520 on load, and is the first to know sm_90.
 WHEELS = [f"nvidia-cuda-{name}-cu11==11.8.89" for name in ("nvrtc", "nvcc", "runtime")]
-# No contraction: the bound on rounding counts the operations as they are written.
-OPTIONS = [b"--gpu-architecture=compute_75", b"--fmad=false"]
+# Each operation must round as it is written, and as IEEE 754 has it, for the card to agree with the CPU.
+OPTIONS = [b"--gpu-architecture=compute_75", b"--fmad=false", b"--ftz=false", b"--prec-div=true", b"--prec-sqrt=true"]
 
 
 def compile_ptx(libraries: Path, source: bytes) -> bytes:

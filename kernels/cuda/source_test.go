@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -21,6 +22,15 @@ func TestPTXIsCurrent(t *testing.T) {
 		if !strings.Contains(ptx, line) {
 			t.Errorf("kernels.ptx lacks %q, so the oldest driver or card has changed", line)
 		}
+	}
+}
+
+// The mock runs the source, so it cannot see the compiler trade the CPU's bits for speed. A sum or
+// product with no rounding mode is one that the driver may fuse.
+func TestPTXRoundsAsTheCPUDoes(t *testing.T) {
+	loose := regexp.MustCompile(`\S*\.(ftz|approx|full)\S*|\b(add|sub|mul|mad)\.f(32|64)|\b(atom|red)\.\S*\.f(32|64)`)
+	if found := loose.FindAllString(ptx, 5); found != nil {
+		t.Errorf("kernels.ptx has %q", found)
 	}
 }
 

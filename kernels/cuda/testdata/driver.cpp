@@ -23,6 +23,7 @@ typedef struct CUstream_st *CUstream;
 #endif
 
 #include "emulate.h"
+#include "floats.h"
 
 #include "../kernels.cu"
 
@@ -31,25 +32,25 @@ namespace {
 struct Kernel {
     std::function<void(const word *)> run;
     size_t parameters;
-    std::vector<bool> pointer;
+    std::vector<size_t> alignment;
+    bool watched; // it takes Floats
     unsigned threads = 0; // from the PTX
 };
 
-template <class T> T as(word bits) {
-    static_assert(sizeof(T) == sizeof bits);
-    T value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
+// The alignment of what a parameter points to, or 0 for a number.
+template <class T> constexpr size_t ALIGNMENT = 0;
+template <class T> constexpr size_t ALIGNMENT<T *> = alignof(T);
+template <> constexpr size_t ALIGNMENT<Floats> = alignof(float);
 
 template <class... T, size_t... I> Kernel wrap(void (*f)(T...), std::index_sequence<I...>) {
-    return {[f](const word *w) { f(as<T>(w[I])...); }, sizeof...(T), {std::is_pointer_v<T>...}};
+    return {[f](const word *w) { f(as<T>(w[I])...); }, sizeof...(T), {ALIGNMENT<T>...}, (std::is_same_v<T, Floats> || ...)};
 }
 
 template <class... T> Kernel wrap(void (*f)(T...)) { return wrap(f, std::index_sequence_for<T...>()); }
 
 std::map<std::string, Kernel> kernels = {
-    {"dp_minima", wrap(dp_minima)}, {"dp_bracket", wrap(dp_bracket)}, {"count_tables", wrap(count_tables)}};
+    {"dp_minima", wrap(dp_minima)}, {"dp_bracket", wrap(dp_bracket)}, {"count_tables", wrap(count_tables)},
+    {"matrix_products", wrap(matrix_products)}, {"matrix_sums", wrap(matrix_sums)}, {"matrix_updates", wrap(matrix_updates)}};
 
 std::mutex mutex;
 std::string ptx, complaints;
@@ -57,6 +58,7 @@ std::map<CUdeviceptr, size_t> memory;
 bool initialised;
 int retained, pushed, modules, major = 9, version = 11080;
 int calls, fail_at, failure, fault; // a fault lasts until the context is destroyed
+size_t capacity = -1;
 thread_local int depth;
 const CUcontext CONTEXT = (CUcontext)0xc0ffee00c0ffee00;
 const CUmodule MODULE = (CUmodule)0xfacade00facade00;
@@ -101,6 +103,8 @@ int mock_fail(int n, int code) {
 void mock_set_major(int n) { major = n; }
 
 void mock_set_version(int n) { version = n; }
+
+void mock_set_capacity(size_t bytes) { capacity = bytes; }
 
 // Reports whether all memory on the card is zero.
 bool mock_is_clear() {
@@ -241,6 +245,7 @@ CUresult cuMemAlloc_v2(CUdeviceptr *p, size_t bytes) {
     IN_CONTEXT;
     NEED(bytes > 0 && bytes % 256 == 0);
     MAY_FAIL;
+    if (bytes > capacity) return CUresult(2);
     const size_t room = whole_pages(bytes);
     char *base = (char *)mmap(nullptr, room + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     NEED(base != MAP_FAILED && mprotect(base + room, PAGE, PROT_NONE) == 0);
@@ -297,13 +302,15 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, uns
     NEED(*(size_t *)extra[3] == kernel->parameters * sizeof(word));
     const word *words = (word *)extra[1];
     for (size_t i = 0; i < kernel->parameters; i++) {
-        NEED(!kernel->pointer[i] || !words[i] || (words[i] % 8 == 0 && allocated(words[i], 0)));
+        NEED(!kernel->alignment[i] || !words[i] || (words[i] % kernel->alignment[i] == 0 && allocated(words[i], 0)));
     }
     MAY_FAIL;
+    const auto [start, bytes] = *--memory.upper_bound(words[0]);
+    watch.begin((float *)start, kernel->watched ? bytes / sizeof(float) : 0);
     thread_body = [=] { kernel->run(words); };
     for (blockIdx.y = 0; blockIdx.y < gridY; blockIdx.y++) {
         for (blockIdx.x = 0; blockIdx.x < gridX; blockIdx.x++) NEED(run_block(blockX));
     }
-    return OK;
+    return watch.broken_rule ? complain(__func__, watch.broken_rule) : OK;
 }
 }
