@@ -105,6 +105,13 @@ func (w *scratch) read(buffer *[chunk]uint32, at address, n int) []uint32 {
 	return words
 }
 
+// markAll leaves every lane to [Law.draw].
+func (w *scratch) markAll() {
+	for group := range w.marked {
+		w.marked[group] = math.MaxUint64
+	}
+}
+
 // markedLanes lists the marked lanes below n. Few groups have more than one, so
 // listing first spares the work on them most mispredicted branches.
 func (w *scratch) markedLanes(n int) []uint16 {
@@ -126,7 +133,11 @@ func (w *scratch) markedLanes(n int) []uint16 {
 // w.large otherwise.
 func (w *scratch) sample(law *Law, at address, n int) (small bool) {
 	words := w.read(&w.words, at, n)
-	law.coarse.decide(w.small[:], w.marked[:], words)
+	if law.coarse.vectorPays(n) {
+		law.coarse.decide(w.small[:], w.marked[:], words)
+	} else {
+		w.markAll()
+	}
 	if law.fineBits > 0 {
 		kernels.Refine(w.small[:], w.marked[:], words, w.read(&w.fine, at.inBlock(finePart), n), &law.quick)
 	}

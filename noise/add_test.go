@@ -46,6 +46,25 @@ func TestOneSeedGivesOneNoise(t *testing.T) {
 	}
 }
 
+// A new Gaussian law draws without its table, and makes that part of the way through.
+func TestTheTableChangesNoDraw(t *testing.T) {
+	kernelstest.Each(t, func(t *testing.T) {
+		for _, sigma := range []string{"1e-100", "0.5", "10", "1023.9", "1e4", "1e15"} {
+			fresh, used := gaussian(t, sigma), gaussian(t, sigma)
+			samples(t, InsecureSource(1), used, piece, 1)
+			a, b, table := InsecureSource(2), InsecureSource(2), &fresh.coarse.(*gaussianTable).table
+			for n := 1; n < 100; n++ {
+				if !slices.Equal(samples(t, a, fresh, n, 1), samples(t, b, used, n, 1)) {
+					t.Fatalf("σ = %s: the draws of %d differ", sigma, n)
+				}
+				if made := table.Load() != nil; n == 10 && made || n == 99 && !made {
+					t.Errorf("σ = %s: after the draw of %d, the table is made: %v", sigma, n, made)
+				}
+			}
+		}
+	})
+}
+
 func TestAddFloatConvertsTheNoisyInteger(t *testing.T) {
 	x := make([]int64, 1000)
 	for i := range x {

@@ -225,9 +225,24 @@ func TestIntervalsHoldTheTruth(t *testing.T) {
 	}
 }
 
+func TestGaussianSearchNeedsNoTable(t *testing.T) {
+	for _, sigma := range []string{"0.01", "1", "100", "1023.9", "3e7"} {
+		fresh, used := gaussian(t, sigma).coarse.(*gaussianTable), gaussian(t, sigma).coarse.(*gaussianTable)
+		used.fillTable()
+		for _, tail := range used.tails {
+			for _, u := range []float64{math.Nextafter(tail, 0), tail, math.Nextafter(tail, 1)} {
+				if got, want := fresh.search(u), used.search(u); got != want {
+					t.Fatalf("σ = %s: %v gives %d, and %d with the table", sigma, u, got, want)
+				}
+			}
+		}
+	}
+}
+
 func TestGaussianTailsAreWithinTheirBands(t *testing.T) {
 	for _, sigma := range []string{"0.01", "0.3", "1", "7/3", "100", "1023.9", "1025", "3e7"} {
 		b := gaussian(t, sigma).coarse.(*gaussianTable)
+		b.sumTails()
 		tails := oracleTails(b, 100)
 		for k := range min(len(tails), len(b.tails)) {
 			if lo, hi := b.tailBand(k); tails[k].Cmp(bigFloat(lo)) < 0 || tails[k].Cmp(bigFloat(hi)) > 0 {

@@ -4,6 +4,9 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"sort"
+	"sync"
+	"sync/atomic"
 
 	"github.com/dphist/dphist/kernels"
 )
@@ -14,6 +17,8 @@ const (
 	gaussianCoarseBits = 8
 	maxTableBits       = 16
 	bucketsPerSigma    = 128
+	// entriesPerDraw take about as long to make as one draw does without them.
+	entriesPerDraw = 32
 )
 
 // NewGaussian returns the discrete Gaussian law, P(k) ∝ exp(−k²/(2σ²)). Added to
@@ -39,13 +44,19 @@ func NewGaussian(sigmaSquared *big.Rat) (*Law, error) {
 
 // gaussianTable is the magnitudeLaw of the weights w(k) = exp(−rate·k²) on k ≥ 0. Folded, each
 // k ≥ 1 counts twice, as in the magnitude of a discrete Gaussian.
+//
+// A plan for marginal tables makes hundreds of laws, and draws little or nothing from
+// each. So the tails are summed at the first draw, and the table waits until it pays.
 type gaussianTable struct {
 	rate   *big.Rat
 	sigma  float64
 	folded bool
-	tails  []float64 // tail(k), down to 0
-	table  []uint32  // for kernels.LookUp
 	shift  int
+
+	summed, filled sync.Once
+	tails          []float64                // tail(k), down to 0
+	table          atomic.Pointer[[]uint32] // for kernels.LookUp
+	drawn          atomic.Int64             // without the table
 }
 
 // Each of tails is within tailError·tail + tailFloor of the truth. It is a quotient of
@@ -57,13 +68,23 @@ const (
 )
 
 func newGaussianTable(rate *big.Rat, folded bool) *gaussianTable {
-	r, _ := rate.Float64()
-	r = min(r, 1000) // every weight past the first is 0 from here on
-	b := &gaussianTable{rate: rate, sigma: math.Sqrt(0.5 / r), folded: folded}
+	b := &gaussianTable{rate: rate, folded: folded}
+	b.sigma = math.Sqrt(0.5 / b.rateFloat())
+	b.shift = 31 - min(max(11, bits.Len(uint(bucketsPerSigma*b.sigma))), maxTableBits)
+	return b
+}
+
+func (b *gaussianTable) rateFloat() float64 {
+	r, _ := b.rate.Float64()
+	return min(r, 1000) // every weight past the first is 0 from here on
+}
+
+func (b *gaussianTable) sumTails() {
+	r := b.rateFloat()
 	b.tails = make([]float64, int(12*b.sigma)+3)
 	for k, lost := len(b.tails)-2, 0.0; k >= 0; k-- {
 		weight := math.Exp(-r * float64(k*k))
-		if folded && k > 0 {
+		if b.folded && k > 0 {
 			weight *= 2
 		}
 		// Kahan's summation.
@@ -74,8 +95,6 @@ func newGaussianTable(rate *big.Rat, folded bool) *gaussianTable {
 	for k := len(b.tails) - 1; k >= 0; k-- {
 		b.tails[k] /= b.tails[0]
 	}
-	b.fillTable()
-	return b
 }
 
 func (b *gaussianTable) tailBand(k int) (lo, hi float64) {
@@ -89,9 +108,8 @@ func (b *gaussianTable) tailBand(k int) (lo, hi float64) {
 // but for its sign bit, which leaves it undecided.
 func (b *gaussianTable) fillTable() {
 	const undecided = 1 << 31
-	tableBits := min(max(11, bits.Len(uint(bucketsPerSigma*b.sigma))), maxTableBits)
-	b.shift = 31 - tableBits
-	b.table = make([]uint32, 1<<tableBits)
+	b.summed.Do(b.sumTails)
+	table := make([]uint32, b.entries())
 	width := int64(1) << b.shift
 	// step returns the first and last prefix that might hold tail(k).
 	step := func(k int) (first, last int64) {
@@ -100,7 +118,7 @@ func (b *gaussianTable) fillTable() {
 	}
 	k := 0 // the greatest whose step is surely above the bucket
 	first, last := step(1)
-	for i := len(b.table) - 1; i > 0; i-- {
+	for i := len(table) - 1; i > 0; i-- {
 		start := int64(i) << b.shift
 		for first >= start+width {
 			k++
@@ -113,22 +131,41 @@ func (b *gaussianTable) fillTable() {
 				entry = undecided + int64(k)<<b.shift + start + width - 1
 			}
 		}
-		b.table[i] = uint32(entry)
+		table[i] = uint32(entry)
 	}
-	b.table[0] = uint32(undecided + int64(k)<<b.shift + width - 1) // it has steps without end
+	table[0] = uint32(undecided + int64(k)<<b.shift + width - 1) // it has steps without end
+	b.table.Store(&table)
+}
+
+func (b *gaussianTable) entries() int { return 1 << (31 - b.shift) }
+
+func (b *gaussianTable) vectorPays(n int) bool {
+	return b.table.Load() != nil || b.drawn.Add(int64(n)) > int64(b.entries()/entriesPerDraw)
 }
 
 func (b *gaussianTable) decide(dst []int32, undecided []uint64, words []uint32) {
-	kernels.LookUp(dst, undecided, words, b.table, b.shift)
+	b.filled.Do(b.fillTable)
+	kernels.LookUp(dst, undecided, words, *b.table.Load(), b.shift)
 }
 
-func (b *gaussianTable) settle(u, width float64) (int64, bool) {
+// search returns the least k with tails[k+1] ≤ u.
+func (b *gaussianTable) search(u float64) int {
+	table := b.table.Load()
+	if table == nil {
+		b.summed.Do(b.sumTails)
+		return sort.Search(len(b.tails)-1, func(k int) bool { return b.tails[k+1] <= u })
+	}
 	// The table gives a place to start, within one of the bucket's least magnitude.
 	bucket := min(int(u*0x1p31), math.MaxInt32) >> b.shift
-	k := max(0, int((b.table[bucket]-uint32(bucket<<b.shift))&math.MaxInt32>>b.shift)-1)
+	k := max(0, int(((*table)[bucket]-uint32(bucket<<b.shift))&math.MaxInt32>>b.shift)-1)
 	for b.tails[k+1] > u {
 		k++
 	}
+	return k
+}
+
+func (b *gaussianTable) settle(u, width float64) (int64, bool) {
+	k := b.search(u)
 	above, _ := b.tailBand(k)
 	_, below := b.tailBand(k + 1)
 	return int64(k), (k == 0 || u+width < above) && below < u

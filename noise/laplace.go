@@ -89,6 +89,8 @@ func logBand(scale, offset float64) kernels.LogBand {
 	return band
 }
 
+func (*geometric) vectorPays(int) bool { return true }
+
 func (g *geometric) decide(dst []int32, undecided []uint64, words []uint32) {
 	kernels.FloorLog(dst, undecided, words, &g.band)
 }

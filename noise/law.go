@@ -11,8 +11,8 @@ import (
 // maxScale is the greatest Laplace scale, or Gaussian σ, of a Law.
 const maxScale = 1 << 55
 
-// A Law is a symmetric distribution on the integers. It is immutable, so one
-// Law serves any number of draws and goroutines.
+// A Law is a symmetric distribution on the integers. One Law serves any number
+// of draws and goroutines.
 //
 // A narrow law inverts one uniform for the magnitude, and adds a fair sign. A
 // wide one has too many steps for 31 bits to tell apart, so it writes the
@@ -33,6 +33,8 @@ type Law struct {
 // A magnitudeLaw turns a uniform U into the greatest k with U < tail(k), in three
 // ways of rising cost. Each either gives that k or declines.
 type magnitudeLaw interface {
+	// vectorPays reports whether n more draws should take the vector pass. It changes none of them.
+	vectorPays(n int) bool
 	// decide is the vector pass over 31-bit prefixes.
 	decide(dst []int32, undecided []uint64, words []uint32)
 	// settle answers in float64 for U in [u, u+width), u being within 2⁻⁵³·u.

@@ -121,6 +121,7 @@ func (c chosenBits) spell(at address, u *big.Int, head, shift uint, words int) {
 
 func (c chosenBits) sample(t *testing.T, law *Law) int64 {
 	t.Helper()
+	law.coarse.vectorPays(1 << 30) // so that even one sample goes through the vector pass
 	z := make([]int64, 1)
 	if err := (&Source{bits: c}).Add(t.Context(), z, z, law); err != nil {
 		t.Fatal(err)

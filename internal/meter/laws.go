@@ -7,7 +7,7 @@ import (
 	"github.com/dphist/dphist/noise"
 )
 
-// recentGaussians keeps laws by their variance. Each has a table that takes up to 0.3 ms to
+// recentGaussians keeps laws by their variance. Each may come to have a table that takes up to 0.3 ms to
 // make, and the steps of a series or the terms of marginal tables ask for the same ones again.
 // A law is public, and holds no randomness.
 var recentGaussians = struct {
