@@ -80,11 +80,12 @@ type View struct {
 	Share float64 // of the budget
 
 	cells float64
+	held  float64 // the cells that count towards maxCells
 	terms []int32
 }
 
 func (w *Workload) view(axes lattice.Set, share float64) View {
-	return View{axes, share, float64(axes.Cells(w.Shape)), w.Within(axes)}
+	return View{axes, share, float64(axes.Cells(w.Shape)), float64(axes.Cells(w.bins)), w.Within(axes)}
 }
 
 // evenly gives the same share to each of some tables that cover the workload.
@@ -99,15 +100,20 @@ func (w *Workload) evenly(tables []lattice.Set) Design {
 }
 
 // balance sets d's error, after some rounds that each improve its shares.
+func (w *Workload) balance(d *Design, rounds int) {
+	w.balanceBelow(d, rounds, math.Inf(1), make([]float64, len(w.Need)))
+}
+
+// balanceBelow is like balance, but gives up once the error would stay above a limit even if
+// each round gained as much as the last. precision is scratch space, by term.
 //
 // By Jensen's inequality the error is at most Σ a(B)/e(B)², for coefficients that
 // make this exact at the present shares. That bound is least at e(B) ∝ ∛a(B).
-func (w *Workload) balance(d *Design, rounds int) {
-	precision := make([]float64, len(w.Need))
+func (w *Workload) balanceBelow(d *Design, rounds int, limit float64, precision []float64) {
 	for round := 0; ; round++ {
 		var shares, cells float64
-		for _, v := range d.Views {
-			shares, cells = shares+v.Share, cells+float64(v.Axes.Cells(w.bins))
+		for i := range d.Views {
+			shares, cells = shares+d.Views[i].Share, cells+d.Views[i].held
 		}
 		clear(precision)
 		for i := range d.Views {
@@ -118,16 +124,17 @@ func (w *Workload) balance(d *Design, rounds int) {
 				precision[term] += p
 			}
 		}
-		d.Error = 0
-		slope := precision
+		slope, sum := precision, 0.0
 		for term, p := range precision {
 			part := w.Need[term] / p
-			d.Error, slope[term] = d.Error+part, part/p
+			sum, slope[term] = sum+part, part/p
 		}
+		hopeless := round > 0 && sum-float64(rounds-round)*(d.Error-sum) > limit
+		d.Error = sum
 		if cells > maxCells {
 			d.Error = math.Inf(1)
 		}
-		if round == rounds || math.IsInf(d.Error, 1) {
+		if round == rounds || hopeless || math.IsInf(d.Error, 1) {
 			return
 		}
 		for i := range d.Views {

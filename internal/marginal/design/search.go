@@ -12,6 +12,8 @@ const (
 	quickRounds = 4  // of balance, to judge a move
 	fineRounds  = 30 // to settle the shares
 
+	spareViews = 4 // room for those that a move adds
+
 	movesATable = 16      // of the workload
 	searchWork  = 1 << 23 // terms of views, summed over all moves
 )
@@ -33,12 +35,14 @@ func (c *coverer) improve(ctx context.Context, best Design) Design {
 		size += len(v.terms)
 	}
 	var s sequence
+	precision := make([]float64, len(c.Sets))
 	now, moves := best, min(movesATable*len(c.Sets), searchWork/size)
 	for move := 0; move < moves && ctx.Err() == nil; move++ {
 		d := c.neighbour(now, &s)
-		c.balance(&d, quickRounds)
 		slack := 0.2 / float64(len(now.Views)) * float64(moves-move) / float64(moves)
-		if d.Error < now.Error*(1+slack*float64(s.next(100))/100) {
+		limit := now.Error * (1 + slack*float64(s.next(100))/100)
+		c.balanceBelow(&d, quickRounds, limit, precision)
+		if d.Error < limit {
 			now = d
 		}
 		if d.Error < best.Error {
@@ -57,7 +61,8 @@ func (c *coverer) improve(ctx context.Context, best Design) Design {
 
 // neighbour changes a few views, and covers again what that leaves uncovered.
 func (c *coverer) neighbour(d Design, s *sequence) Design {
-	views, share := slices.Clone(d.Views), 1/float64(len(d.Views))
+	views := append(make([]View, 0, len(d.Views)+spareViews), d.Views...)
+	share := 1 / float64(len(d.Views))
 	i := s.next(len(views))
 	axes, other := views[i].Axes, c.Sets[s.next(len(c.Sets))]
 	switch move := s.next(8); {
@@ -77,11 +82,12 @@ func (c *coverer) neighbour(d Design, s *sequence) Design {
 		}
 		views[i] = c.view(axes, views[i].Share)
 	}
-	holders := make([]int32, len(c.Sets))
+	holders, value := c.holders, c.value
+	clear(holders)
+	clear(value)
 	for _, v := range views {
 		tally(holders, v.terms, 1)
 	}
-	value := make([]float64, len(c.Sets))
 	for _, term := range c.seeds {
 		if holders[term] == 0 {
 			value[term] = c.worth[term]

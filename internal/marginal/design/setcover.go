@@ -20,10 +20,15 @@ type coverer struct {
 	*Workload
 	seeds []int32   // the maximal tables, the dearest first
 	worth []float64 // by term
+
+	// Scratch space of the search, by term.
+	holders []int32
+	value   []float64
 }
 
 func newCoverer(w *Workload) *coverer {
-	c := &coverer{w, slices.Clone(w.tops), make([]float64, len(w.Sets))}
+	n := len(w.Sets)
+	c := &coverer{w, slices.Clone(w.tops), make([]float64, n), make([]int32, n), make([]float64, n)}
 	for _, term := range w.tops {
 		c.worth[term] = math.Cbrt(w.weight[term] * float64(w.Sets[term].Cells(w.Shape)))
 	}
