@@ -23,36 +23,45 @@ func SumFloats(a []float64) float64 {
 	return addLanes(&sums)
 }
 
-// SquaredDistance returns Σ (a[i] − b[i])².
-func SquaredDistance(a, b []float64) float64 {
-	var sums [generic.Lanes]float64
-	distanceLanes(&sums, a, b)
+// Sum32 returns Σ a[i].
+func Sum32(a []float32) float64 {
+	var sums [generic.Lanes]float32
+	sumLanes32(&sums, a)
 	return addLanes(&sums)
 }
 
-// A Window describes the neighbourhoods of a run of cells along one axis.
+// A Window describes the neighbourhoods of some runs of cells along one axis.
 type Window = generic.Window
 
-// WindowLogMeans sets dst[i] to about log₂ of w.Floor plus the mean over the
-// window of cell i, less the cell itself, which holds self[i]. table holds
-// running sums, which may wrap around; a window's sum must be below 2³¹.
-func WindowLogMeans(dst []float32, self []uint16, table []uint32, w *Window) {
-	if len(w.Corners)%2 != 0 {
-		panic("kernels: a window's corners must come in pairs")
+// AddWindowLogs adds to each of dst slope times about log₂ of w.Floor plus the mean over
+// its window, less the cell itself, which self holds. table holds running sums, which may
+// wrap around; a window's sum must be below 2³¹.
+func AddWindowLogs(dst []float32, self []uint16, table []uint32, w *Window, slope float32) {
+	runs := len(dst) / w.Width
+	if len(w.Corners)%2 != 0 || w.Width%generic.Lanes != 0 || runs < 1 || runs*w.Width != len(dst) || min(w.SelfStep, w.TableStep) < 0 {
+		panic("kernels: a window needs pairs of corners, and runs of whole vectors")
 	}
-	for _, corner := range w.Corners {
-		_ = table[corner:][:len(dst)]
+	_ = self[(runs-1)*w.SelfStep+w.Width-1]
+	moving, fixed := w.Corners, w.Corners[:0]
+	if w.Whole {
+		moving, fixed = fixed, moving
 	}
-	n := len(dst) &^ (generic.Lanes - 1)
-	varying := n
-	// Up to 2²⁴, positions are exact, and so are the sizes of windows that no border cuts, or both do.
-	if w.Length <= 1<<24 && (w.Radius >= w.Length || w.First >= w.Radius && w.First+float32(n)+w.Radius < w.Length) {
-		varying = 1
+	lastRun := table[(runs-1)*w.TableStep:]
+	for _, corner := range moving {
+		_, _ = lastRun[corner], lastRun[corner+w.Width-1]
 	}
-	if !tryWindowLogMeans(active, dst[:n], self[:n], table, w.Corners, varying, w.Base, w.First, w.Radius, w.Length-1, w.Cross, w.Floor) {
-		n = 0
+	for _, corner := range fixed {
+		_ = lastRun[corner]
 	}
-	generic.WindowLogMeans(dst, self, table, w, n)
+	// Between these cells, windows are all of one size: no border cuts them, or both do.
+	evenFrom, evenTo := int(w.Radius)-int(w.First), int(w.Length)-int(w.Radius)-int(w.First)
+	if w.Radius >= w.Length {
+		evenFrom, evenTo = 0, int(w.Length-w.First)
+	}
+	if !tryAddWindowLogs(active, dst, self, table, moving, fixed, w.Width, w.SelfStep, w.TableStep,
+		max(evenFrom, 0)+generic.Lanes, evenTo-generic.Lanes, w.First, w.Radius, w.Length-1, w.Cross, w.Floor, slope) {
+		generic.AddWindowLogs(dst, self, table, w, slope)
+	}
 }
 
 // A Filter holds the settings of [Wiener].

@@ -22,7 +22,7 @@ func autoResults(n int) map[string]any {
 	}
 	linear, logs := make([]uint8, n), make([]uint8, n)
 	scaled, added, multiplied, nudged := slices.Clone(a32), slices.Clone(a), slices.Clone(a), slices.Clone(a)
-	kernels.LinearBins(linear, a, 2.3, 200)
+	kernels.LinearBins(linear, a, 2.3, 7.5, 200)
 	kernels.LogBins(logs, a32, 1.7, 4, 30, 190)
 	kernels.AddScaled32(scaled, b32, 0.3)
 	kernels.Accumulate(added, b)
@@ -30,11 +30,8 @@ func autoResults(n int) map[string]any {
 	kernels.Nudge(nudged, b, a, 0.5)
 	outer := slices.Repeat(a, min(n, 3))
 	kernels.AddOuter(outer, a[:min(n, 3)], b)
-	padded, means, gaps := slices.Concat(b, make([]float64, 2*generic.ScatterReach)), make([]float64, n), make([]float64, n+2*generic.ScatterReach)
-	filtered, masked, found, tilted := slices.Clone(b), slices.Clone(a), make([]float32, n), make([]float64, n/8&^15)
-	kernels.NeighbourMeans(means, padded)
-	kernels.SquaredGaps(gaps[:n], b, means)
-	kernels.Wiener(filtered, a, multiplied, gaps, &kernels.Filter{Noise: 3, Least: 900, From: 1.25, Most: 0.9})
+	padded := slices.Concat(b, make([]float64, 8))
+	masked, found, tilted := slices.Clone(a), make([]float32, n), make([]float64, n/8&^15)
 	kernels.MultiplyUnless(masked, b, linear)
 	kernels.LookUp32(found, linear, (*[32]float32)(slices.Concat(a32, make([]float32, 32))))
 	kernels.Tilt(tilted, b, a, (*[8]float64)(padded))
@@ -56,11 +53,34 @@ func autoResults(n int) map[string]any {
 	return map[string]any{
 		"TallyPositives": tally,
 		"FillGuesses":    []any{filled, weights, guesses}, "AddWrapping": wrapped,
-		"NeighbourMeans": means, "SquaredGaps": gaps, "Wiener": filtered, "MultiplyUnless": masked, "LookUp32": found, "Tilt": tilted,
+		"the kernels of cells": cellResults(a, b, linear, logs),
+		"MultiplyUnless":       masked, "LookUp32": found, "Tilt": tilted,
 		"RunningRows": forwards, "RunningRows backwards": backwards,
 		"LinearBins": linear, "LogBins": logs, "AddScaled32": scaled, "Accumulate": added, "MultiplyBy": multiplied, "Nudge": nudged,
-		"AddOuter": outer, "Dot32": kernels.Dot32(a32, b32), "SumFloats": kernels.SumFloats(a), "SquaredDistance": kernels.SquaredDistance(a, b),
+		"AddOuter": outer, "Dot32": kernels.Dot32(a32, b32), "SumFloats": kernels.SumFloats(a), "Sum32": kernels.Sum32(a32),
 	}
+}
+
+// cellResults takes cells through the kernels that estimate, smooth and mend them.
+func cellResults(noisy, other []float64, class, bins []uint8) []any {
+	n, table := len(noisy), new([32][256]float32)
+	for i := range 32 * 256 {
+		table[i/256][i%256] = float32(i) / 700
+	}
+	singles := func() []float32 { return make([]float32, n+20) }
+	estimates, filtered, read := make([]float64, n), make([]float64, n), make([]float64, n)
+	narrow, narrowNoisy, means, squares, fives := singles(), singles(), singles(), singles(), singles()
+	kernels.LookUpEstimates(estimates, noisy, class, bins, table, 12, 0.03)
+	kernels.Narrow(narrow[:n], estimates)
+	kernels.Narrow(narrowNoisy[:n], noisy)
+	kernels.NeighbourMeans(means[:n], squares, narrowNoisy, narrow)
+	kernels.SumsOfFive(fives[:n], squares, 5)
+	kernels.Wiener(filtered, estimates, noisy, means, fives, &kernels.Filter{Noise: 30, Least: 40, From: 0.7, Most: 0.9})
+	kernels.NudgeCapped(filtered, other, 9)
+	kernels.ReadBySign(read, noisy, filtered, means, 8, -0.6, 2.2)
+	sums := [4][]float32{slices.Clone(narrow), slices.Clone(means), slices.Clone(squares), slices.Clone(fives)}
+	kernels.AddResiduals(sums[0], sums[1], sums[2], sums[3], filtered, read, 9)
+	return []any{estimates, narrow, means, squares, fives, filtered, read, sums}
 }
 
 func TestAutoKernelsGiveTheSameBits(t *testing.T) {
@@ -105,33 +125,39 @@ func TestAutoRoughLog2(t *testing.T) {
 	}
 }
 
-func TestAutoWindowLogMeans(t *testing.T) {
-	const n, radius = 100, 7
+func TestAutoAddWindowLogs(t *testing.T) {
+	const rows, n, radius, step = 3, 100, 7, 100 + 2*7 + 1
 	rng := rand.New(rand.NewPCG(2, 2))
-	self, table := make([]uint16, n), make([]uint32, n+2*radius+1)
+	self, table := make([]uint16, rows*n), make([]uint32, rows*step)
 	table[0] = math.MaxUint32 - 1000 // so that the sums wrap around
-	for i := range table[1:] {
-		table[i+1] = table[i]
-		if at := i - radius; at >= 0 && at < n {
-			self[at] = uint16(rng.Uint32())
-			table[i+1] += uint32(self[at])
+	for i := 1; i < len(table); i++ {
+		table[i] = table[i-1]
+		if at := i%step - 1 - radius; at >= 0 && at < n {
+			self[i/step*n+at] = uint16(rng.Uint32())
+			table[i] += uint32(self[i/step*n+at])
 		}
 	}
 	kernelstest.Each(t, func(t *testing.T) {
-		// The middle run's windows are all whole.
-		for _, run := range [][2]int{{3, n}, {radius, n - 2*radius}, {n - 32, n}} {
-			first := run[0]
-			w := kernels.Window{Corners: []int{first + 2*radius + 1, first}, Base: 5, First: float32(first), Radius: radius, Length: n, Cross: 1, Floor: 2}
-			got := make([]float32, run[1]-first)
-			kernels.WindowLogMeans(got, self[first:], table, &w)
-			for i := first; i < run[1]; i++ {
-				window := self[max(i-radius, 0):min(i+radius+1, n)]
-				sum := 5 - int(self[i])
+		// No border cuts the windows of the second run.
+		for _, c := range []struct{ first, width, radius int }{{3, 96, radius}, {radius, 80, radius}, {n - 32, 32, radius}, {4, 96, 1000}} {
+			w := kernels.Window{
+				Corners: []int{c.first + 2*radius + 1, c.first}, Whole: c.radius > n, Width: c.width, SelfStep: n, TableStep: step,
+				First: int32(c.first), Radius: int32(c.radius), Length: n, Cross: 1, Floor: 2,
+			}
+			if w.Whole {
+				w.Corners = []int{step - 1, 0}
+			}
+			got := slices.Repeat([]float32{5}, rows*c.width)
+			kernels.AddWindowLogs(got, self[c.first:], table, &w, 0.3)
+			for k, v := range got {
+				row, i := self[k/c.width*n:][:n], c.first+k%c.width
+				window, sum := row[max(i-c.radius, 0):min(i+c.radius+1, n)], -int(row[i])
 				for _, v := range window {
 					sum += int(v)
 				}
-				if want := generic.RoughLog2(float32(sum)/float32(len(window)-1) + 2); got[i-first] != want {
-					t.Fatalf("cell %d: got %g, want %g", i, got[i-first], want)
+				mean := float32(float32(sum) * (1 / float32(len(window)-1)))
+				if want := 5 + float32(0.3*generic.RoughLog2(mean+2)); v != want {
+					t.Fatalf("%v, cell %d: got %g, want %g", c, k, v, want)
 				}
 			}
 		}

@@ -263,17 +263,17 @@ func DPRank(ends *DPEnds, starts *DPStarts) {
 }
 
 // LinearBins is [generic.LinearBins].
-func LinearBins(dst []uint8, src []float64, scale, top float64) {
+func LinearBins(dst []uint8, src []float64, scale, offset, top float64) {
 	n := len(dst) &^ 15
 	switch active {
 	case AVX512:
-		linearBinsAVX512(dst[:n], src[:n], scale, top)
+		linearBinsAVX512(dst[:n], src[:n], scale, offset, top)
 	case AVX2:
-		linearBinsAVX2(dst[:n], src[:n], scale, top)
+		linearBinsAVX2(dst[:n], src[:n], scale, offset, top)
 	default:
 		n = 0
 	}
-	generic.LinearBins(dst[n:], src[n:], scale, top)
+	generic.LinearBins(dst[n:], src[n:], scale, offset, top)
 }
 
 // LogBins is [generic.LogBins].
@@ -388,18 +388,18 @@ func sumLanes(sums *[generic.Lanes]float64, x []float64) {
 	generic.SumLanes(sums, x[n:])
 }
 
-// distanceLanes is [generic.DistanceLanes].
-func distanceLanes(sums *[generic.Lanes]float64, a, b []float64) {
-	n := len(a) &^ 15
+// sumLanes32 is [generic.SumLanes32].
+func sumLanes32(sums *[generic.Lanes]float32, x []float32) {
+	n := len(x) &^ 15
 	switch active {
 	case AVX512:
-		distanceLanesAVX512(sums, a[:n], b[:n])
+		sumLanes32AVX512(sums, x[:n])
 	case AVX2:
-		distanceLanesAVX2(sums, a[:n], b[:n])
+		sumLanes32AVX2(sums, x[:n])
 	default:
 		n = 0
 	}
-	generic.DistanceLanes(sums, a[n:], b[n:])
+	generic.SumLanes32(sums, x[n:])
 }
 
 // AddOuter is [generic.AddOuter].
@@ -418,48 +418,118 @@ func AddOuter(dst, a, b []float64) {
 	generic.AddOuter(dst, a, b)
 }
 
-// NeighbourMeans is [generic.NeighbourMeans].
-func NeighbourMeans(dst, src []float64) {
-	_ = src[:len(dst)+2*generic.NeighbourReach]
+// LookUpEstimates is [generic.LookUpEstimates].
+func LookUpEstimates(dst, noisy []float64, class, bins []uint8, table *[32][256]float32, from, slope float64) {
 	n := len(dst) &^ 15
 	switch active {
 	case AVX512:
-		neighbourMeansAVX512(dst[:n], src[:n])
+		lookUpEstimatesAVX512(dst[:n], noisy[:n], class[:n], bins[:n], table, from, slope)
 	case AVX2:
-		neighbourMeansAVX2(dst[:n], src[:n])
+		lookUpEstimatesAVX2(dst[:n], noisy[:n], class[:n], bins[:n], table, from, slope)
 	default:
 		n = 0
 	}
-	generic.NeighbourMeans(dst[n:], src[n:])
+	generic.LookUpEstimates(dst[n:], noisy[n:], class[n:], bins[n:], table, from, slope)
 }
 
-// SquaredGaps is [generic.SquaredGaps].
-func SquaredGaps(dst, a, b []float64) {
-	n := len(dst) &^ 15
+// AddResiduals is [generic.AddResiduals].
+func AddResiduals(means, capped, residuals, squares []float32, mean, noisy []float64, most float32) {
+	n := len(mean) &^ 15
 	switch active {
 	case AVX512:
-		squaredGapsAVX512(dst[:n], a[:n], b[:n])
+		addResidualsAVX512(means[:n], capped[:n], residuals[:n], squares[:n], mean[:n], noisy[:n], most)
 	case AVX2:
-		squaredGapsAVX2(dst[:n], a[:n], b[:n])
+		addResidualsAVX2(means[:n], capped[:n], residuals[:n], squares[:n], mean[:n], noisy[:n], most)
 	default:
 		n = 0
 	}
-	generic.SquaredGaps(dst[n:], a[n:], b[n:])
+	generic.AddResiduals(means[n:], capped[n:], residuals[n:], squares[n:], mean[n:], noisy[n:], most)
+}
+
+// NudgeCapped is [generic.NudgeCapped].
+func NudgeCapped(dst, step []float64, most float64) {
+	n := len(dst) &^ 15
+	switch active {
+	case AVX512:
+		nudgeCappedAVX512(dst[:n], step[:n], most)
+	case AVX2:
+		nudgeCappedAVX2(dst[:n], step[:n], most)
+	default:
+		n = 0
+	}
+	generic.NudgeCapped(dst[n:], step[n:], most)
+}
+
+// ReadBySign is [generic.ReadBySign].
+func ReadBySign(dst, noisy, mean []float64, share []float32, limit, below, step float64) {
+	n := len(dst) &^ 15
+	switch active {
+	case AVX512:
+		readBySignAVX512(dst[:n], noisy[:n], mean[:n], share[:n], limit, below, step)
+	case AVX2:
+		readBySignAVX2(dst[:n], noisy[:n], mean[:n], share[:n], limit, below, step)
+	default:
+		n = 0
+	}
+	generic.ReadBySign(dst[n:], noisy[n:], mean[n:], share[n:], limit, below, step)
+}
+
+// Narrow is [generic.Narrow].
+func Narrow(dst []float32, src []float64) {
+	n := len(dst) &^ 15
+	switch active {
+	case AVX512:
+		narrowAVX512(dst[:n], src[:n])
+	case AVX2:
+		narrowAVX2(dst[:n], src[:n])
+	default:
+		n = 0
+	}
+	generic.Narrow(dst[n:], src[n:])
+}
+
+// NeighbourMeans is [generic.NeighbourMeans].
+func NeighbourMeans(means, squares, noisy, src []float32) {
+	_ = src[:len(means)+2*generic.NeighbourReach]
+	n := len(means) &^ 15
+	switch active {
+	case AVX512:
+		neighbourMeansAVX512(means[:n], squares[:n], noisy[:n], src[:n])
+	case AVX2:
+		neighbourMeansAVX2(means[:n], squares[:n], noisy[:n], src[:n])
+	default:
+		n = 0
+	}
+	generic.NeighbourMeans(means[n:], squares[n:], noisy[n:], src[n:])
+}
+
+// SumsOfFive is [generic.SumsOfFive].
+func SumsOfFive(dst, src []float32, stride int) {
+	_ = src[4*stride:][:len(dst)]
+	n := len(dst) &^ 15
+	switch active {
+	case AVX512:
+		sumsOfFiveAVX512(dst[:n], src[:n], stride)
+	case AVX2:
+		sumsOfFiveAVX2(dst[:n], src[:n], stride)
+	default:
+		n = 0
+	}
+	generic.SumsOfFive(dst[n:], src[n:], stride)
 }
 
 // Wiener is [generic.Wiener].
-func Wiener(dst, noisy, means, squares []float64, f *Filter) {
-	_ = squares[:len(dst)+2*generic.ScatterReach]
+func Wiener(dst, old, noisy []float64, means, squares []float32, f *Filter) {
 	n := len(dst) &^ 15
 	switch active {
 	case AVX512:
-		wienerAVX512(dst[:n], noisy[:n], means[:n], squares, f.Noise, f.Least, f.From, f.Most)
+		wienerAVX512(dst[:n], old[:n], noisy[:n], means[:n], squares[:n], f.Noise, f.Least, f.From, f.Most)
 	case AVX2:
-		wienerAVX2(dst[:n], noisy[:n], means[:n], squares, f.Noise, f.Least, f.From, f.Most)
+		wienerAVX2(dst[:n], old[:n], noisy[:n], means[:n], squares[:n], f.Noise, f.Least, f.From, f.Most)
 	default:
 		n = 0
 	}
-	generic.Wiener(dst[n:], noisy[n:], means[n:], squares[n:], f)
+	generic.Wiener(dst[n:], old[n:], noisy[n:], means[n:], squares[n:], f)
 }
 
 // MultiplyUnless is [generic.MultiplyUnless].
@@ -668,6 +738,18 @@ func tryAddNoiseFloat(backend Backend, dst []float64, x []int64, z []int32) (ok 
 	return
 }
 
+func tryAddWindowLogs(backend Backend, dst []float32, self []uint16, table []uint32, moving []int, fixed []int, width int, selfStep int, tableStep int, evenFrom int, evenTo int, first int32, radius int32, last int32, cross float32, floor float32, slope float32) (ok bool) {
+	switch backend {
+	case AVX512:
+		addWindowLogsAVX512(dst, self, table, moving, fixed, width, selfStep, tableStep, evenFrom, evenTo, first, radius, last, cross, floor, slope)
+		ok = true
+	case AVX2:
+		addWindowLogsAVX2(dst, self, table, moving, fixed, width, selfStep, tableStep, evenFrom, evenTo, first, radius, last, cross, floor, slope)
+		ok = true
+	}
+	return
+}
+
 func tryBestSplit(backend Backend, scores *[8]float64, cuts *[8]float64, prefix []float64, first float64, length float64, base float64, mean float64) (ok bool) {
 	switch backend {
 	case AVX512:
@@ -854,18 +936,6 @@ func tryUnpack(backend Backend, dst []int32, src []byte, width int, plan *[3][8]
 	return
 }
 
-func tryWindowLogMeans(backend Backend, dst []float32, self []uint16, table []uint32, corners []int, varying int, base uint32, first float32, radius float32, last float32, cross float32, floor float32) (ok bool) {
-	switch backend {
-	case AVX512:
-		windowLogMeansAVX512(dst, self, table, corners, varying, base, first, radius, last, cross, floor)
-		ok = true
-	case AVX2:
-		windowLogMeansAVX2(dst, self, table, corners, varying, base, first, radius, last, cross, floor)
-		ok = true
-	}
-	return
-}
-
 //go:noescape
 func accumulateAVX2(dst []float64, src []float64)
 
@@ -912,6 +982,12 @@ func addOuterAVX2(dst []float64, a []float64, b []float64)
 func addOuterAVX512(dst []float64, a []float64, b []float64)
 
 //go:noescape
+func addResidualsAVX2(means []float32, capped []float32, residuals []float32, squares []float32, mean []float64, noisy []float64, most float32)
+
+//go:noescape
+func addResidualsAVX512(means []float32, capped []float32, residuals []float32, squares []float32, mean []float64, noisy []float64, most float32)
+
+//go:noescape
 func addRowsAtAVX2(dst []float32, table []float32, at []int32, width int)
 
 //go:noescape
@@ -922,6 +998,12 @@ func addScaled32AVX512(dst []float32, src []float32, a float32)
 
 //go:noescape
 func addScaledRowsAVX2(dst []float32, src []float32, factors []float32)
+
+//go:noescape
+func addWindowLogsAVX2(dst []float32, self []uint16, table []uint32, moving []int, fixed []int, width int, selfStep int, tableStep int, evenFrom int, evenTo int, first int32, radius int32, last int32, cross float32, floor float32, slope float32)
+
+//go:noescape
+func addWindowLogsAVX512(dst []float32, self []uint16, table []uint32, moving []int, fixed []int, width int, selfStep int, tableStep int, evenFrom int, evenTo int, first int32, radius int32, last int32, cross float32, floor float32, slope float32)
 
 //go:noescape
 func addWrappingAVX2(dst []uint32, src []uint32)
@@ -964,12 +1046,6 @@ func decimalTextsAVX2(dst [][32]byte, x []float64)
 
 //go:noescape
 func decimalTextsAVX512(dst [][32]byte, x []float64)
-
-//go:noescape
-func distanceLanesAVX2(sums *[16]float64, a []float64, b []float64)
-
-//go:noescape
-func distanceLanesAVX512(sums *[16]float64, a []float64, b []float64)
 
 //go:noescape
 func dotLanesAVX2(sums *[16]float32, a []float32, b []float32)
@@ -1308,10 +1384,10 @@ func lengthenAVX2(dst []int64, z []int32, tail []uint32, bits uint64, kept uint6
 func lengthenAVX512(dst []int64, z []int32, tail []uint32, bits uint64, kept uint64)
 
 //go:noescape
-func linearBinsAVX2(dst []uint8, src []float64, scale float64, top float64)
+func linearBinsAVX2(dst []uint8, src []float64, scale float64, offset float64, top float64)
 
 //go:noescape
-func linearBinsAVX512(dst []uint8, src []float64, scale float64, top float64)
+func linearBinsAVX512(dst []uint8, src []float64, scale float64, offset float64, top float64)
 
 //go:noescape
 func logBinsAVX2(dst []uint8, src []float32, scale float32, offset float32, steps float32, top float32)
@@ -1330,6 +1406,12 @@ func lookUpAVX2(dst []int32, undecided []uint64, words []uint32, table []uint32,
 
 //go:noescape
 func lookUpAVX512(dst []int32, undecided []uint64, words []uint32, table []uint32, shift uint32, tested uint32)
+
+//go:noescape
+func lookUpEstimatesAVX2(dst []float64, noisy []float64, class []uint8, bins []uint8, table *[32][256]float32, from float64, slope float64)
+
+//go:noescape
+func lookUpEstimatesAVX512(dst []float64, noisy []float64, class []uint8, bins []uint8, table *[32][256]float32, from float64, slope float64)
 
 //go:noescape
 func maxAVX2(x []int64) int64
@@ -1356,10 +1438,16 @@ func multiplyUnlessAVX2(dst []float64, src []float64, skip []uint8)
 func multiplyUnlessAVX512(dst []float64, src []float64, skip []uint8)
 
 //go:noescape
-func neighbourMeansAVX2(dst []float64, src []float64)
+func narrowAVX2(dst []float32, src []float64)
 
 //go:noescape
-func neighbourMeansAVX512(dst []float64, src []float64)
+func narrowAVX512(dst []float32, src []float64)
+
+//go:noescape
+func neighbourMeansAVX2(means []float32, squares []float32, noisy []float32, src []float32)
+
+//go:noescape
+func neighbourMeansAVX512(means []float32, squares []float32, noisy []float32, src []float32)
 
 //go:noescape
 func nudgeAVX2(dst []float64, step []float64, weight []float64, floor float64)
@@ -1368,10 +1456,22 @@ func nudgeAVX2(dst []float64, step []float64, weight []float64, floor float64)
 func nudgeAVX512(dst []float64, step []float64, weight []float64, floor float64)
 
 //go:noescape
+func nudgeCappedAVX2(dst []float64, step []float64, most float64)
+
+//go:noescape
+func nudgeCappedAVX512(dst []float64, step []float64, most float64)
+
+//go:noescape
 func productAVX2(dst []float32, addend []float32, a []float32, b []float32, sizes *[7]int)
 
 //go:noescape
 func productAVX512(dst []float32, addend []float32, a []float32, b []float32, sizes *[7]int)
+
+//go:noescape
+func readBySignAVX2(dst []float64, noisy []float64, mean []float64, share []float32, limit float64, below float64, step float64)
+
+//go:noescape
+func readBySignAVX512(dst []float64, noisy []float64, mean []float64, share []float32, limit float64, below float64, step float64)
 
 //go:noescape
 func refineAVX2(z []int32, undecided []uint64, words []uint32, fine []uint32, bits uint32, kept uint32, slope uint32, offset uint32)
@@ -1401,13 +1501,13 @@ func scanPositionsAVX2(dst []uint32, mask []uint64, base uint32) int
 func scanPositionsAVX512(dst []uint32, mask []uint64, base uint32) int
 
 //go:noescape
-func squaredGapsAVX2(dst []float64, a []float64, b []float64)
-
-//go:noescape
-func squaredGapsAVX512(dst []float64, a []float64, b []float64)
-
-//go:noescape
 func streamNoiseFloatAVX2(dst []float64, x []int64, z []int32)
+
+//go:noescape
+func sumLanes32AVX2(sums *[16]float32, a []float32)
+
+//go:noescape
+func sumLanes32AVX512(sums *[16]float32, a []float32)
 
 //go:noescape
 func sumLanesAVX2(sums *[16]float64, a []float64)
@@ -1420,6 +1520,12 @@ func sumOrAVX2(x []int64) (int64, int64)
 
 //go:noescape
 func sumOrAVX512(x []int64) (int64, int64)
+
+//go:noescape
+func sumsOfFiveAVX2(dst []float32, src []float32, stride int)
+
+//go:noescape
+func sumsOfFiveAVX512(dst []float32, src []float32, stride int)
 
 //go:noescape
 func tallyPositivesAVX2(sum []float64, count []float64, top []float64, y []float64)
@@ -1443,13 +1549,7 @@ func translateWordsAVX2(dst []int32, indexes []int32, table []int32, last int32)
 func unpackAVX2(dst []int32, src []byte, width int, plan *[3][8]uint32)
 
 //go:noescape
-func wienerAVX2(dst []float64, noisy []float64, means []float64, squares []float64, noise float64, least float64, from float64, most float64)
+func wienerAVX2(dst []float64, old []float64, noisy []float64, means []float32, squares []float32, noise float32, least float32, from float32, most float32)
 
 //go:noescape
-func wienerAVX512(dst []float64, noisy []float64, means []float64, squares []float64, noise float64, least float64, from float64, most float64)
-
-//go:noescape
-func windowLogMeansAVX2(dst []float32, self []uint16, table []uint32, corners []int, varying int, base uint32, first float32, radius float32, last float32, cross float32, floor float32)
-
-//go:noescape
-func windowLogMeansAVX512(dst []float32, self []uint16, table []uint32, corners []int, varying int, base uint32, first float32, radius float32, last float32, cross float32, floor float32)
+func wienerAVX512(dst []float64, old []float64, noisy []float64, means []float32, squares []float32, noise float32, least float32, from float32, most float32)

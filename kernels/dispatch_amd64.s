@@ -47,6 +47,12 @@ TEXT ·addOuterAVX2(SB), NOSPLIT, $0
 TEXT ·addOuterAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·addOuterAVX512(SB)
 
+TEXT ·addResidualsAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·addResidualsAVX2(SB)
+
+TEXT ·addResidualsAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·addResidualsAVX512(SB)
+
 TEXT ·addRowsAtAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·addRowsAtAVX2(SB)
 
@@ -58,6 +64,12 @@ TEXT ·addScaled32AVX512(SB), NOSPLIT, $0
 
 TEXT ·addScaledRowsAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·addScaledRowsAVX2(SB)
+
+TEXT ·addWindowLogsAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·addWindowLogsAVX2(SB)
+
+TEXT ·addWindowLogsAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·addWindowLogsAVX512(SB)
 
 TEXT ·addWrappingAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·addWrappingAVX2(SB)
@@ -100,12 +112,6 @@ TEXT ·decimalTextsAVX2(SB), NOSPLIT, $0
 
 TEXT ·decimalTextsAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·decimalTextsAVX512(SB)
-
-TEXT ·distanceLanesAVX2(SB), NOSPLIT, $0
-	JMP github·com∕dphist∕dphist∕kernels∕amd64·distanceLanesAVX2(SB)
-
-TEXT ·distanceLanesAVX512(SB), NOSPLIT, $0
-	JMP github·com∕dphist∕dphist∕kernels∕amd64·distanceLanesAVX512(SB)
 
 TEXT ·dotLanesAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·dotLanesAVX2(SB)
@@ -467,6 +473,12 @@ TEXT ·lookUpAVX2(SB), NOSPLIT, $0
 TEXT ·lookUpAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·lookUpAVX512(SB)
 
+TEXT ·lookUpEstimatesAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·lookUpEstimatesAVX2(SB)
+
+TEXT ·lookUpEstimatesAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·lookUpEstimatesAVX512(SB)
+
 TEXT ·maxAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·maxAVX2(SB)
 
@@ -491,6 +503,12 @@ TEXT ·multiplyUnlessAVX2(SB), NOSPLIT, $0
 TEXT ·multiplyUnlessAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·multiplyUnlessAVX512(SB)
 
+TEXT ·narrowAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·narrowAVX2(SB)
+
+TEXT ·narrowAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·narrowAVX512(SB)
+
 TEXT ·neighbourMeansAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·neighbourMeansAVX2(SB)
 
@@ -503,11 +521,23 @@ TEXT ·nudgeAVX2(SB), NOSPLIT, $0
 TEXT ·nudgeAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·nudgeAVX512(SB)
 
+TEXT ·nudgeCappedAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·nudgeCappedAVX2(SB)
+
+TEXT ·nudgeCappedAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·nudgeCappedAVX512(SB)
+
 TEXT ·productAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·productAVX2(SB)
 
 TEXT ·productAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·productAVX512(SB)
+
+TEXT ·readBySignAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·readBySignAVX2(SB)
+
+TEXT ·readBySignAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·readBySignAVX512(SB)
 
 TEXT ·refineAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·refineAVX2(SB)
@@ -536,14 +566,14 @@ TEXT ·scanPositionsAVX2(SB), NOSPLIT, $0
 TEXT ·scanPositionsAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·scanPositionsAVX512(SB)
 
-TEXT ·squaredGapsAVX2(SB), NOSPLIT, $0
-	JMP github·com∕dphist∕dphist∕kernels∕amd64·squaredGapsAVX2(SB)
-
-TEXT ·squaredGapsAVX512(SB), NOSPLIT, $0
-	JMP github·com∕dphist∕dphist∕kernels∕amd64·squaredGapsAVX512(SB)
-
 TEXT ·streamNoiseFloatAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·streamNoiseFloatAVX2(SB)
+
+TEXT ·sumLanes32AVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·sumLanes32AVX2(SB)
+
+TEXT ·sumLanes32AVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·sumLanes32AVX512(SB)
 
 TEXT ·sumLanesAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·sumLanesAVX2(SB)
@@ -556,6 +586,12 @@ TEXT ·sumOrAVX2(SB), NOSPLIT, $0
 
 TEXT ·sumOrAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·sumOrAVX512(SB)
+
+TEXT ·sumsOfFiveAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·sumsOfFiveAVX2(SB)
+
+TEXT ·sumsOfFiveAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·sumsOfFiveAVX512(SB)
 
 TEXT ·tallyPositivesAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·tallyPositivesAVX2(SB)
@@ -583,9 +619,3 @@ TEXT ·wienerAVX2(SB), NOSPLIT, $0
 
 TEXT ·wienerAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·wienerAVX512(SB)
-
-TEXT ·windowLogMeansAVX2(SB), NOSPLIT, $0
-	JMP github·com∕dphist∕dphist∕kernels∕amd64·windowLogMeansAVX2(SB)
-
-TEXT ·windowLogMeansAVX512(SB), NOSPLIT, $0
-	JMP github·com∕dphist∕dphist∕kernels∕amd64·windowLogMeansAVX512(SB)

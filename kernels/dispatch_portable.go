@@ -108,8 +108,8 @@ func DPRank(ends *DPEnds, starts *DPStarts) {
 }
 
 // LinearBins is [generic.LinearBins].
-func LinearBins(dst []uint8, src []float64, scale, top float64) {
-	generic.LinearBins(dst, src, scale, top)
+func LinearBins(dst []uint8, src []float64, scale, offset, top float64) {
+	generic.LinearBins(dst, src, scale, offset, top)
 }
 
 // LogBins is [generic.LogBins].
@@ -152,9 +152,9 @@ func sumLanes(sums *[generic.Lanes]float64, x []float64) {
 	generic.SumLanes(sums, x)
 }
 
-// distanceLanes is [generic.DistanceLanes].
-func distanceLanes(sums *[generic.Lanes]float64, a, b []float64) {
-	generic.DistanceLanes(sums, a, b)
+// sumLanes32 is [generic.SumLanes32].
+func sumLanes32(sums *[generic.Lanes]float32, x []float32) {
+	generic.SumLanes32(sums, x)
 }
 
 // AddOuter is [generic.AddOuter].
@@ -163,21 +163,46 @@ func AddOuter(dst, a, b []float64) {
 	generic.AddOuter(dst, a, b)
 }
 
-// NeighbourMeans is [generic.NeighbourMeans].
-func NeighbourMeans(dst, src []float64) {
-	_ = src[:len(dst)+2*generic.NeighbourReach]
-	generic.NeighbourMeans(dst, src)
+// LookUpEstimates is [generic.LookUpEstimates].
+func LookUpEstimates(dst, noisy []float64, class, bins []uint8, table *[32][256]float32, from, slope float64) {
+	generic.LookUpEstimates(dst, noisy, class, bins, table, from, slope)
 }
 
-// SquaredGaps is [generic.SquaredGaps].
-func SquaredGaps(dst, a, b []float64) {
-	generic.SquaredGaps(dst, a, b)
+// AddResiduals is [generic.AddResiduals].
+func AddResiduals(means, capped, residuals, squares []float32, mean, noisy []float64, most float32) {
+	generic.AddResiduals(means, capped, residuals, squares, mean, noisy, most)
+}
+
+// NudgeCapped is [generic.NudgeCapped].
+func NudgeCapped(dst, step []float64, most float64) {
+	generic.NudgeCapped(dst, step, most)
+}
+
+// ReadBySign is [generic.ReadBySign].
+func ReadBySign(dst, noisy, mean []float64, share []float32, limit, below, step float64) {
+	generic.ReadBySign(dst, noisy, mean, share, limit, below, step)
+}
+
+// Narrow is [generic.Narrow].
+func Narrow(dst []float32, src []float64) {
+	generic.Narrow(dst, src)
+}
+
+// NeighbourMeans is [generic.NeighbourMeans].
+func NeighbourMeans(means, squares, noisy, src []float32) {
+	_ = src[:len(means)+2*generic.NeighbourReach]
+	generic.NeighbourMeans(means, squares, noisy, src)
+}
+
+// SumsOfFive is [generic.SumsOfFive].
+func SumsOfFive(dst, src []float32, stride int) {
+	_ = src[4*stride:][:len(dst)]
+	generic.SumsOfFive(dst, src, stride)
 }
 
 // Wiener is [generic.Wiener].
-func Wiener(dst, noisy, means, squares []float64, f *Filter) {
-	_ = squares[:len(dst)+2*generic.ScatterReach]
-	generic.Wiener(dst, noisy, means, squares, f)
+func Wiener(dst, old, noisy []float64, means, squares []float32, f *Filter) {
+	generic.Wiener(dst, old, noisy, means, squares, f)
 }
 
 // MultiplyUnless is [generic.MultiplyUnless].
@@ -260,6 +285,10 @@ func tryAddNoiseFloat(backend Backend, dst []float64, x []int64, z []int32) (ok 
 	return
 }
 
+func tryAddWindowLogs(backend Backend, dst []float32, self []uint16, table []uint32, moving []int, fixed []int, width int, selfStep int, tableStep int, evenFrom int, evenTo int, first int32, radius int32, last int32, cross float32, floor float32, slope float32) (ok bool) {
+	return
+}
+
 func tryBestSplit(backend Backend, scores *[8]float64, cuts *[8]float64, prefix []float64, first float64, length float64, base float64, mean float64) (ok bool) {
 	return
 }
@@ -325,9 +354,5 @@ func tryTranslateWords(backend Backend, dst []int32, indexes []int32, table []in
 }
 
 func tryUnpack(backend Backend, dst []int32, src []byte, width int, plan *[3][8]uint32) (ok bool) {
-	return
-}
-
-func tryWindowLogMeans(backend Backend, dst []float32, self []uint16, table []uint32, corners []int, varying int, base uint32, first float32, radius float32, last float32, cross float32, floor float32) (ok bool) {
 	return
 }

@@ -9,20 +9,32 @@ import (
 
 // Spread gives the fine cells from lo on the values of their blocks.
 func Spread[T any](b *Blocks, dst []T, lo int, coarse []T) {
-	outer, last := b.lines[:len(b.lines)-1], b.lines[len(b.lines)-1]
-	for row, i := lo/last.n, lo%last.n; len(dst) > 0; row, i = row+1, 0 {
-		run := last.holding(i)
-		values := coarse[parentOf(outer, row)*last.runs()+run:]
-		part := dst[:min(last.n-i, len(dst))]
-		dst = dst[len(part):]
-		if last.Ends == nil {
-			repeat(part, values, last.Step, last.Step-i%last.Step)
+	spread(b.lines, dst, lo, coarse, Size(b.Fine), Size(b.Coarse))
+}
+
+// spread is [Spread] for some last lines, which make so many cells and blocks.
+func spread[T any](lines []line, dst []T, lo int, coarse []T, cells, blocks int) {
+	l := lines[0]
+	if len(lines) == 1 && l.Ends == nil {
+		repeat(dst, coarse[lo/l.Step:], l.Step, l.Step-lo%l.Step)
+		return
+	}
+	cells, blocks = cells/l.n, blocks/l.runs()
+	for run, at := l.holding(lo/cells), lo%cells; len(dst) > 0; run, at = run+1, 0 {
+		part := dst[:min(l.start(run+1)*cells-lo, len(dst))]
+		dst, lo = dst[len(part):], lo+len(part)
+		if len(lines) == 1 {
+			repeat(part, coarse[run:], len(part), len(part))
 			continue
 		}
-		for ; len(part) > 0; run, values = run+1, values[1:] {
-			width := min(last.Ends[run]-i, len(part))
-			repeat(part[:width], values, width, width)
-			part, i = part[width:], i+width
+		// The slabs of a run are all alike, so one slab's worth of values is worked out, and copied.
+		head, filled := min(cells-at, len(part)), min(cells, len(part))
+		spread(lines[1:], part[:head], at, coarse[run*blocks:], cells, blocks)
+		if filled > head {
+			spread(lines[1:], part[head:filled], 0, coarse[run*blocks:], cells, blocks)
+		}
+		for filled < len(part) {
+			filled += copy(part[filled:], part[:filled])
 		}
 	}
 }

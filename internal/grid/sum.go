@@ -43,24 +43,34 @@ func sumAlong[T Number](ctx context.Context, src []T, l line, inner int) ([]T, e
 	runs := l.runs()
 	dst := large.Make[T](len(src) / l.n * runs)
 	// Even where the runs are huge, a piece is wide enough for whole vectors.
-	return dst, threads.For(ctx, len(dst), max(Grain/(l.n/runs), min(inner, Tile)), func(lo, hi int) {
-		for width := 0; lo < hi; lo += width {
-			outer, run, i := lo/inner/runs, lo/inner%runs, lo%inner
-			start := l.start(run)
-			slabs := src[(outer*l.n+start)*inner+i : (outer+1)*l.n*inner]
-			switch {
-			case inner > 1:
-				width = min(inner-i, hi-lo)
-				sumSlabs(dst[lo:lo+width], slabs, l.start(run+1)-start, inner)
-			case l.Ends == nil:
-				width = min(runs-run, hi-lo)
-				sumRuns(dst[lo:lo+width], slabs, l.Step)
-			default:
-				width = 1
-				sumRuns(dst[lo:lo+1], slabs, l.Ends[run]-start)
-			}
+	return dst, threads.For(ctx, len(dst), max(Grain/(l.n/runs), min(inner, Tile)), func(lo, hi int) { sumPiece(dst, src, l, inner, lo, hi) })
+}
+
+// sumPiece does the work of [sumAlong] for dst[lo:hi], which must hold zeros.
+func sumPiece[T Number](dst, src []T, l line, inner, lo, hi int) {
+	runs := l.runs()
+	outer, run, i := lo/inner/runs, lo/inner%runs, lo%inner
+	for width := 0; lo < hi; lo += width {
+		start := l.start(run)
+		slabs := src[(outer*l.n+start)*inner+i : (outer+1)*l.n*inner]
+		switch {
+		case inner > 1:
+			width = min(inner-i, hi-lo)
+			sumSlabs(dst[lo:lo+width], slabs, l.start(run+1)-start, inner)
+			run, i = run+1, 0
+		case l.Ends == nil:
+			width = min(runs-run, hi-lo)
+			sumRuns(dst[lo:lo+width], slabs, l.Step)
+			run += width
+		default:
+			width = 1
+			sumRuns(dst[lo:lo+1], slabs, l.Ends[run]-start)
+			run++
 		}
-	})
+		if run == runs {
+			outer, run = outer+1, 0
+		}
+	}
 }
 
 // sumRuns sets each of dst to the sum of the next fan entries of src, or of what is left.
@@ -70,6 +80,12 @@ func sumRuns[T Number](dst, src []T, fan int) {
 			for piece := range slices.Chunk(floats[i*fan:min((i+1)*fan, len(src))], Grain) {
 				dst[i] += T(kernels.SumFloats(piece))
 			}
+		}
+		return
+	}
+	if floats, ok := any(src).([]float32); ok && fan >= 64 {
+		for i := range dst {
+			dst[i] = T(kernels.Sum32(floats[i*fan : min((i+1)*fan, len(src))]))
 		}
 		return
 	}
@@ -103,9 +119,20 @@ func sumSlabs[T Number](dst, src []T, count, stride int) {
 		}
 		return
 	}
-	for k := range count {
-		for j, v := range src[k*stride:][:len(dst)] {
-			dst[j] += v
+	if sums, ok := any(dst).([]float32); ok && len(dst) >= 16 {
+		for k, floats := 0, any(src).([]float32); k < count; k++ {
+			kernels.AddScaled32(sums, floats[k*stride:], 1)
 		}
+		return
+	}
+	for j, sum := range dst {
+		k := j
+		for end := j + (count-3)*stride; k < end; k += 4 * stride {
+			sum += (src[k] + src[k+stride]) + (src[k+2*stride] + src[k+3*stride])
+		}
+		for end := j + count*stride; k < end; k += stride {
+			sum += src[k]
+		}
+		dst[j] = sum
 	}
 }

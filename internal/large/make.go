@@ -20,12 +20,16 @@ func Aligned[T int64 | float64](n int) []T {
 	return s[-uintptr(unsafe.Pointer(&s[0]))%line/8:][:n:n]
 }
 
-// Within is [Make], in the memory of spare if that is enough.
-func Within[T uint16 | uint32](spare []float64, n int) []T {
-	if uintptr(n)*unsafe.Sizeof(T(0)) > 8*uintptr(len(spare)) {
-		return Make[T](n)
+// View returns the memory of spare as numbers of another type.
+func View[T uint16 | uint32 | float32](spare []float64) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(spare))), 8*len(spare)/int(unsafe.Sizeof(T(0))))
+}
+
+// Within returns n arbitrary numbers, in the memory of spare if that is enough, and what is left of spare.
+func Within[T uint16 | uint32 | float32](spare []float64, n int) (numbers []T, left []float64) {
+	words := (n*int(unsafe.Sizeof(T(0))) + 7) / 8
+	if words > len(spare) {
+		return Make[T](n), spare
 	}
-	s := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(spare))), n)
-	clear(s)
-	return s
+	return View[T](spare)[:n:n], spare[words:]
 }

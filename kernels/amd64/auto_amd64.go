@@ -3,13 +3,13 @@
 package amd64
 
 //go:noescape
-func linearBinsAVX2(dst []uint8, src []float64, scale float64, top float64)
+func linearBinsAVX2(dst []uint8, src []float64, scale float64, offset float64, top float64)
 
 //go:noescape
 func logBinsAVX2(dst []uint8, src []float32, scale float32, offset float32, steps float32, top float32)
 
 //go:noescape
-func windowLogMeansAVX2(dst []float32, self []uint16, table []uint32, corners []int, varying int, base uint32, first float32, radius float32, last float32, cross float32, floor float32)
+func addWindowLogsAVX2(dst []float32, self []uint16, table []uint32, moving []int, fixed []int, width int, selfStep int, tableStep int, evenFrom int, evenTo int, first int32, radius int32, last int32, cross float32, floor float32, slope float32)
 
 //go:noescape
 func addScaled32AVX2(dst []float32, src []float32, a float32)
@@ -21,7 +21,7 @@ func dotLanesAVX2(sums *[16]float32, a []float32, b []float32)
 func sumLanesAVX2(sums *[16]float64, a []float64)
 
 //go:noescape
-func distanceLanesAVX2(sums *[16]float64, a []float64, b []float64)
+func sumLanes32AVX2(sums *[16]float32, a []float32)
 
 //go:noescape
 func accumulateAVX2(dst []float64, src []float64)
@@ -39,13 +39,28 @@ func tallyPositivesAVX2(sum []float64, count []float64, top []float64, y []float
 func addOuterAVX2(dst []float64, a []float64, b []float64)
 
 //go:noescape
-func neighbourMeansAVX2(dst []float64, src []float64)
+func lookUpEstimatesAVX2(dst []float64, noisy []float64, class []uint8, bins []uint8, table *[32][256]float32, from float64, slope float64)
 
 //go:noescape
-func squaredGapsAVX2(dst []float64, a []float64, b []float64)
+func addResidualsAVX2(means []float32, capped []float32, residuals []float32, squares []float32, mean []float64, noisy []float64, most float32)
 
 //go:noescape
-func wienerAVX2(dst []float64, noisy []float64, means []float64, squares []float64, noise float64, least float64, from float64, most float64)
+func nudgeCappedAVX2(dst []float64, step []float64, most float64)
+
+//go:noescape
+func readBySignAVX2(dst []float64, noisy []float64, mean []float64, share []float32, limit float64, below float64, step float64)
+
+//go:noescape
+func narrowAVX2(dst []float32, src []float64)
+
+//go:noescape
+func neighbourMeansAVX2(means []float32, squares []float32, noisy []float32, src []float32)
+
+//go:noescape
+func sumsOfFiveAVX2(dst []float32, src []float32, stride int)
+
+//go:noescape
+func wienerAVX2(dst []float64, old []float64, noisy []float64, means []float32, squares []float32, noise float32, least float32, from float32, most float32)
 
 //go:noescape
 func multiplyUnlessAVX2(dst []float64, src []float64, skip []uint8)
@@ -66,13 +81,13 @@ func fillGuessesAVX2(mean []float64, weight []float64, guess []float32, known []
 func addWrappingAVX2(dst []uint32, src []uint32)
 
 //go:noescape
-func linearBinsAVX512(dst []uint8, src []float64, scale float64, top float64)
+func linearBinsAVX512(dst []uint8, src []float64, scale float64, offset float64, top float64)
 
 //go:noescape
 func logBinsAVX512(dst []uint8, src []float32, scale float32, offset float32, steps float32, top float32)
 
 //go:noescape
-func windowLogMeansAVX512(dst []float32, self []uint16, table []uint32, corners []int, varying int, base uint32, first float32, radius float32, last float32, cross float32, floor float32)
+func addWindowLogsAVX512(dst []float32, self []uint16, table []uint32, moving []int, fixed []int, width int, selfStep int, tableStep int, evenFrom int, evenTo int, first int32, radius int32, last int32, cross float32, floor float32, slope float32)
 
 //go:noescape
 func addScaled32AVX512(dst []float32, src []float32, a float32)
@@ -84,7 +99,7 @@ func dotLanesAVX512(sums *[16]float32, a []float32, b []float32)
 func sumLanesAVX512(sums *[16]float64, a []float64)
 
 //go:noescape
-func distanceLanesAVX512(sums *[16]float64, a []float64, b []float64)
+func sumLanes32AVX512(sums *[16]float32, a []float32)
 
 //go:noescape
 func accumulateAVX512(dst []float64, src []float64)
@@ -102,13 +117,28 @@ func tallyPositivesAVX512(sum []float64, count []float64, top []float64, y []flo
 func addOuterAVX512(dst []float64, a []float64, b []float64)
 
 //go:noescape
-func neighbourMeansAVX512(dst []float64, src []float64)
+func lookUpEstimatesAVX512(dst []float64, noisy []float64, class []uint8, bins []uint8, table *[32][256]float32, from float64, slope float64)
 
 //go:noescape
-func squaredGapsAVX512(dst []float64, a []float64, b []float64)
+func addResidualsAVX512(means []float32, capped []float32, residuals []float32, squares []float32, mean []float64, noisy []float64, most float32)
 
 //go:noescape
-func wienerAVX512(dst []float64, noisy []float64, means []float64, squares []float64, noise float64, least float64, from float64, most float64)
+func nudgeCappedAVX512(dst []float64, step []float64, most float64)
+
+//go:noescape
+func readBySignAVX512(dst []float64, noisy []float64, mean []float64, share []float32, limit float64, below float64, step float64)
+
+//go:noescape
+func narrowAVX512(dst []float32, src []float64)
+
+//go:noescape
+func neighbourMeansAVX512(means []float32, squares []float32, noisy []float32, src []float32)
+
+//go:noescape
+func sumsOfFiveAVX512(dst []float32, src []float32, stride int)
+
+//go:noescape
+func wienerAVX512(dst []float64, old []float64, noisy []float64, means []float32, squares []float32, noise float32, least float32, from float32, most float32)
 
 //go:noescape
 func multiplyUnlessAVX512(dst []float64, src []float64, skip []uint8)

@@ -2,32 +2,33 @@
 
 #include "textflag.h"
 
-// func linearBinsAVX2(dst []uint8, src []float64, scale float64, top float64)
+// func linearBinsAVX2(dst []uint8, src []float64, scale float64, offset float64, top float64)
 // Requires: AVX
-TEXT ·linearBinsAVX2(SB), NOSPLIT, $0-64
+TEXT ·linearBinsAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSD scale+48(FP), Y0
-	VBROADCASTSD top+56(FP), Y1
+	VBROADCASTSD top+64(FP), Y1
 	VXORPS       Y2, Y2, Y2
+	VBROADCASTSD offset+56(FP), Y3
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	JMP          cellsTest
 
 cells:
-	VMULPD      (CX)(BX*8), Y0, Y3
-	VADDPD      all3fe0000000000000<>+0(SB), Y3, Y3
-	VMAXPD      Y2, Y3, Y3
-	VMINPD      Y1, Y3, Y3
-	VCVTTPD2DQY Y3, X3
-	VMULPD      32(CX)(BX*8), Y0, Y4
-	VADDPD      all3fe0000000000000<>+0(SB), Y4, Y4
+	VMULPD      (CX)(BX*8), Y0, Y4
+	VADDPD      Y3, Y4, Y4
 	VMAXPD      Y2, Y4, Y4
 	VMINPD      Y1, Y4, Y4
 	VCVTTPD2DQY Y4, X4
-	VPACKSSDW   X4, X3, X3
-	VPACKUSWB   X3, X3, X3
-	VMOVQ       X3, (AX)(BX*1)
+	VMULPD      32(CX)(BX*8), Y0, Y5
+	VADDPD      Y3, Y5, Y5
+	VMAXPD      Y2, Y5, Y5
+	VMINPD      Y1, Y5, Y5
+	VCVTTPD2DQY Y5, X5
+	VPACKSSDW   X5, X4, X4
+	VPACKUSWB   X4, X4, X4
+	VMOVQ       X4, (AX)(BX*1)
 	ADDQ        $0x00000008, BX
 
 cellsTest:
@@ -35,16 +36,6 @@ cellsTest:
 	JL   cells
 	VZEROUPPER
 	RET
-
-DATA all3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
-DATA all3fe0000000000000<>+8(SB)/8, $0x3fe0000000000000
-DATA all3fe0000000000000<>+16(SB)/8, $0x3fe0000000000000
-DATA all3fe0000000000000<>+24(SB)/8, $0x3fe0000000000000
-DATA all3fe0000000000000<>+32(SB)/8, $0x3fe0000000000000
-DATA all3fe0000000000000<>+40(SB)/8, $0x3fe0000000000000
-DATA all3fe0000000000000<>+48(SB)/8, $0x3fe0000000000000
-DATA all3fe0000000000000<>+56(SB)/8, $0x3fe0000000000000
-GLOBL all3fe0000000000000<>(SB), RODATA|NOPTR, $64
 
 // func logBinsAVX2(dst []uint8, src []float32, scale float32, offset float32, steps float32, top float32)
 // Requires: AVX, AVX2
@@ -101,70 +92,105 @@ DATA all3400000034000000<>+48(SB)/8, $0x3400000034000000
 DATA all3400000034000000<>+56(SB)/8, $0x3400000034000000
 GLOBL all3400000034000000<>(SB), RODATA|NOPTR, $64
 
-// func windowLogMeansAVX2(dst []float32, self []uint16, table []uint32, corners []int, varying int, base uint32, first float32, radius float32, last float32, cross float32, floor float32)
+// func addWindowLogsAVX2(dst []float32, self []uint16, table []uint32, moving []int, fixed []int, width int, selfStep int, tableStep int, evenFrom int, evenTo int, first int32, radius int32, last int32, cross float32, floor float32, slope float32)
 // Requires: AVX, AVX2
-TEXT ·windowLogMeansAVX2(SB), NOSPLIT, $0-128
+TEXT ·addWindowLogsAVX2(SB), NOSPLIT, $0-184
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         self_base+24(FP), CX
 	MOVQ         table_base+48(FP), DX
-	MOVQ         corners_base+72(FP), BX
-	MOVQ         corners_len+80(FP), SI
-	VBROADCASTSS base+104(FP), Y0
-	VBROADCASTSS first+108(FP), Y1
-	VBROADCASTSS radius+112(FP), Y2
-	VBROADCASTSS last+116(FP), Y3
-	VBROADCASTSS cross+120(FP), Y4
-	VBROADCASTSS floor+124(FP), Y5
-	VMOVUPS      ramp32<>+0(SB), Y6
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         moving_base+72(FP), SI
+	MOVQ         moving_len+80(FP), DI
+	MOVQ         width+120(FP), R8
+	VBROADCASTSS first+160(FP), Y0
+	VBROADCASTSS radius+164(FP), Y1
+	VBROADCASTSS last+168(FP), Y2
+	VBROADCASTSS cross+172(FP), Y3
+	VBROADCASTSS floor+176(FP), Y4
+	VBROADCASTSS slope+180(FP), Y5
+	VMULPS       all3400000034000000<>+0(SB), Y5, Y5
+	VPADDD       ramp32<>+0(SB), Y0, Y0
+	VMOVUPS      all3f8000003f800000<>+0(SB), Y6
 	VXORPS       Y7, Y7, Y7
-	MOVQ         varying+96(FP), DI
-	MOVQ         dst_len+8(FP), R8
-	XORQ         R9, R9
-	JMP          cellsTest
+
+run:
+	VXORPS Y8, Y8, Y8
+	MOVQ   fixed_base+96(FP), R9
+	MOVQ   fixed_len+104(FP), R10
+	JMP    fixedTest
+
+fixed:
+	MOVQ         (R9)(R10*8), R11
+	MOVQ         8(R9)(R10*8), R12
+	VBROADCASTSS (DX)(R11*4), Y9
+	VPADDD       Y9, Y8, Y8
+	VBROADCASTSS (DX)(R12*4), Y9
+	VPSUBD       Y9, Y8, Y8
+
+fixedTest:
+	SUBQ $0x02, R10
+	JGE  fixed
+	XORQ R9, R9
+	JMP  cellsTest
 
 cells:
-	VPMOVZXWD (CX)(R9*2), Y8
-	VPSUBD    Y8, Y0, Y8
+	VMOVUPS   Y8, Y9
+	VPMOVZXWD (CX)(R9*2), Y10
 	LEAQ      (DX)(R9*4), R10
-	MOVQ      SI, R11
-	JMP       pairsTest
+	MOVQ      DI, R11
+	JMP       movingTest
 
-pairs:
-	MOVQ   (BX)(R11*8), R12
-	VPADDD (R10)(R12*4), Y8, Y8
-	MOVQ   8(BX)(R11*8), R12
-	VPSUBD (R10)(R12*4), Y8, Y8
+moving:
+	MOVQ   (SI)(R11*8), R12
+	MOVQ   8(SI)(R11*8), R13
+	VPADDD (R10)(R12*4), Y9, Y9
+	VPADDD (R10)(R13*4), Y10, Y10
 
-pairsTest:
-	SUBQ      $0x02, R11
-	JGE       pairs
-	CMPQ      R9, DI
-	JGE       counted
-	VCVTDQ2PS Y6, Y7
-	VADDPS    Y1, Y7, Y7
-	VSUBPS    Y7, Y3, Y9
-	VMINPS    Y2, Y7, Y7
-	VMINPS    Y2, Y9, Y9
-	VADDPS    Y9, Y7, Y7
-	VADDPS    all3f8000003f800000<>+0(SB), Y7, Y7
-	VMULPS    Y4, Y7, Y7
-	VSUBPS    all3f8000003f800000<>+0(SB), Y7, Y7
-	VMAXPS    all3f8000003f800000<>+0(SB), Y7, Y7
-	VPADDD    all0000000800000008<>+0(SB), Y6, Y6
+movingTest:
+	SUBQ $0x02, R11
+	JGE  moving
+	CMPQ R9, evenFrom+144(FP)
+	JL   count
+	CMPQ R9, evenTo+152(FP)
+	JLE  counted
+
+count:
+	VMOVQ        R9, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y0, Y7, Y7
+	VPSUBD       Y7, Y2, Y11
+	VPMINSD      Y1, Y7, Y7
+	VPMINSD      Y1, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPADDD       all0000000100000001<>+0(SB), Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y3, Y7, Y7
+	VSUBPS       Y6, Y7, Y7
+	VMAXPS       Y6, Y7, Y7
+	VDIVPS       Y7, Y6, Y7
 
 counted:
-	VCVTDQ2PS Y8, Y8
-	VDIVPS    Y7, Y8, Y8
-	VADDPS    Y5, Y8, Y8
-	VPSUBD    all3f8000003f800000<>+0(SB), Y8, Y8
-	VCVTDQ2PS Y8, Y8
-	VMULPS    all3400000034000000<>+0(SB), Y8, Y8
-	VMOVUPS   Y8, (AX)(R9*4)
+	VPSUBD    Y10, Y9, Y9
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y7, Y9, Y9
+	VADDPS    Y4, Y9, Y9
+	VPSUBD    Y6, Y9, Y9
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y5, Y9, Y9
+	VADDPS    (AX)(R9*4), Y9, Y9
+	VMOVUPS   Y9, (AX)(R9*4)
 	ADDQ      $0x00000008, R9
 
 cellsTest:
 	CMPQ R9, R8
 	JL   cells
+	LEAQ (AX)(R8*4), AX
+	MOVQ selfStep+128(FP), R9
+	LEAQ (CX)(R9*2), CX
+	MOVQ tableStep+136(FP), R9
+	LEAQ (DX)(R9*4), DX
+	SUBQ R8, BX
+	JG   run
 	VZEROUPPER
 	RET
 
@@ -178,15 +204,15 @@ DATA ramp32<>+48(SB)/8, $0x0000000d0000000c
 DATA ramp32<>+56(SB)/8, $0x0000000f0000000e
 GLOBL ramp32<>(SB), RODATA|NOPTR, $64
 
-DATA all0000000800000008<>+0(SB)/8, $0x0000000800000008
-DATA all0000000800000008<>+8(SB)/8, $0x0000000800000008
-DATA all0000000800000008<>+16(SB)/8, $0x0000000800000008
-DATA all0000000800000008<>+24(SB)/8, $0x0000000800000008
-DATA all0000000800000008<>+32(SB)/8, $0x0000000800000008
-DATA all0000000800000008<>+40(SB)/8, $0x0000000800000008
-DATA all0000000800000008<>+48(SB)/8, $0x0000000800000008
-DATA all0000000800000008<>+56(SB)/8, $0x0000000800000008
-GLOBL all0000000800000008<>(SB), RODATA|NOPTR, $64
+DATA all0000000100000001<>+0(SB)/8, $0x0000000100000001
+DATA all0000000100000001<>+8(SB)/8, $0x0000000100000001
+DATA all0000000100000001<>+16(SB)/8, $0x0000000100000001
+DATA all0000000100000001<>+24(SB)/8, $0x0000000100000001
+DATA all0000000100000001<>+32(SB)/8, $0x0000000100000001
+DATA all0000000100000001<>+40(SB)/8, $0x0000000100000001
+DATA all0000000100000001<>+48(SB)/8, $0x0000000100000001
+DATA all0000000100000001<>+56(SB)/8, $0x0000000100000001
+GLOBL all0000000100000001<>(SB), RODATA|NOPTR, $64
 
 // func addScaled32AVX2(dst []float32, src []float32, a float32)
 // Requires: AVX
@@ -273,46 +299,29 @@ cellsTest:
 	VZEROUPPER
 	RET
 
-// func distanceLanesAVX2(sums *[16]float64, a []float64, b []float64)
+// func sumLanes32AVX2(sums *[16]float32, a []float32)
 // Requires: AVX
-TEXT ·distanceLanesAVX2(SB), NOSPLIT, $0-56
+TEXT ·sumLanes32AVX2(SB), NOSPLIT, $0-32
 	MOVQ    sums+0(FP), AX
 	MOVQ    a_base+8(FP), CX
-	MOVQ    b_base+32(FP), DX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	MOVQ    a_len+16(FP), BX
-	XORQ    SI, SI
+	MOVQ    a_len+16(FP), DX
+	XORQ    BX, BX
 	JMP     cellsTest
 
 cells:
-	VMOVUPS (CX)(SI*8), Y4
-	VSUBPD  (DX)(SI*8), Y4, Y4
-	VMULPD  Y4, Y4, Y4
-	VADDPD  Y4, Y0, Y0
-	VMOVUPS 32(CX)(SI*8), Y4
-	VSUBPD  32(DX)(SI*8), Y4, Y4
-	VMULPD  Y4, Y4, Y4
-	VADDPD  Y4, Y1, Y1
-	VMOVUPS 64(CX)(SI*8), Y4
-	VSUBPD  64(DX)(SI*8), Y4, Y4
-	VMULPD  Y4, Y4, Y4
-	VADDPD  Y4, Y2, Y2
-	VMOVUPS 96(CX)(SI*8), Y4
-	VSUBPD  96(DX)(SI*8), Y4, Y4
-	VMULPD  Y4, Y4, Y4
-	VADDPD  Y4, Y3, Y3
-	ADDQ    $0x00000010, SI
+	VMOVUPS (CX)(BX*4), Y2
+	VADDPS  Y2, Y0, Y0
+	VMOVUPS 32(CX)(BX*4), Y2
+	VADDPS  Y2, Y1, Y1
+	ADDQ    $0x00000010, BX
 
 cellsTest:
-	CMPQ    SI, BX
+	CMPQ    BX, DX
 	JL      cells
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
 	VZEROUPPER
 	RET
 
@@ -462,31 +471,142 @@ rowsTest:
 	VZEROUPPER
 	RET
 
-// func neighbourMeansAVX2(dst []float64, src []float64)
-// Requires: AVX
-TEXT ·neighbourMeansAVX2(SB), NOSPLIT, $0-48
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ dst_len+8(FP), DX
-	XORQ BX, BX
-	JMP  cellsTest
+// func lookUpEstimatesAVX2(dst []float64, noisy []float64, class []uint8, bins []uint8, table *[32][256]float32, from float64, slope float64)
+// Requires: AVX, AVX2
+TEXT ·lookUpEstimatesAVX2(SB), NOSPLIT, $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         noisy_base+24(FP), CX
+	MOVQ         class_base+48(FP), DX
+	MOVQ         bins_base+72(FP), BX
+	MOVQ         table+96(FP), SI
+	VBROADCASTSD from+104(FP), Y0
+	VBROADCASTSD slope+112(FP), Y1
+	VXORPS       Y2, Y2, Y2
+	VMOVUPS      all3ff0000000000000<>+0(SB), Y3
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	JMP          cellsTest
 
 cells:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VADDPD  24(CX)(BX*8), Y0, Y0
-	VADDPD  40(CX)(BX*8), Y0, Y0
-	VADDPD  Y0, Y1, Y1
-	VADDPD  16(CX)(BX*8), Y0, Y0
-	VADDPD  48(CX)(BX*8), Y0, Y0
-	VADDPD  Y0, Y1, Y1
-	VADDPD  8(CX)(BX*8), Y0, Y0
-	VADDPD  56(CX)(BX*8), Y0, Y0
-	VADDPD  Y0, Y1, Y1
-	VADDPD  (CX)(BX*8), Y0, Y0
-	VADDPD  64(CX)(BX*8), Y0, Y0
-	VADDPD  Y0, Y1, Y1
-	VMULPD  all3fa999999999999a<>+0(SB), Y1, Y1
+	VXORPS       Y6, Y6, Y6
+	VPMOVZXBD    (DX)(R8*1), Y4
+	VPMOVZXBD    (BX)(R8*1), Y5
+	VANDPS       all0000001f0000001f<>+0(SB), Y4, Y4
+	VPSLLD       $0x08, Y4, Y4
+	VPADDD       Y5, Y4, Y4
+	VMOVUPS      allffffffffffffffff<>+0(SB), Y5
+	VGATHERDPS   Y5, (SI)(Y4*4), Y6
+	VCVTPS2PD    X6, Y4
+	VEXTRACTF128 $0x01, Y6, X5
+	VCVTPS2PD    X5, Y5
+	VMOVUPS      (CX)(R8*8), Y6
+	VSUBPD       Y0, Y6, Y7
+	VMULPD       Y1, Y7, Y7
+	VMAXPD       Y2, Y7, Y7
+	VMINPD       Y3, Y7, Y7
+	VMULPD       Y7, Y6, Y6
+	VSUBPD       Y7, Y3, Y7
+	VMULPD       Y7, Y4, Y4
+	VADDPD       Y6, Y4, Y4
+	VMOVUPS      Y4, (AX)(R8*8)
+	VMOVUPS      32(CX)(R8*8), Y4
+	VSUBPD       Y0, Y4, Y6
+	VMULPD       Y1, Y6, Y6
+	VMAXPD       Y2, Y6, Y6
+	VMINPD       Y3, Y6, Y6
+	VMULPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y3, Y6
+	VMULPD       Y6, Y5, Y5
+	VADDPD       Y4, Y5, Y5
+	VMOVUPS      Y5, 32(AX)(R8*8)
+	ADDQ         $0x00000008, R8
+
+cellsTest:
+	CMPQ R8, DI
+	JL   cells
+	VZEROUPPER
+	RET
+
+DATA all0000001f0000001f<>+0(SB)/8, $0x0000001f0000001f
+DATA all0000001f0000001f<>+8(SB)/8, $0x0000001f0000001f
+DATA all0000001f0000001f<>+16(SB)/8, $0x0000001f0000001f
+DATA all0000001f0000001f<>+24(SB)/8, $0x0000001f0000001f
+DATA all0000001f0000001f<>+32(SB)/8, $0x0000001f0000001f
+DATA all0000001f0000001f<>+40(SB)/8, $0x0000001f0000001f
+DATA all0000001f0000001f<>+48(SB)/8, $0x0000001f0000001f
+DATA all0000001f0000001f<>+56(SB)/8, $0x0000001f0000001f
+GLOBL all0000001f0000001f<>(SB), RODATA|NOPTR, $64
+
+DATA allffffffffffffffff<>+0(SB)/8, $0xffffffffffffffff
+DATA allffffffffffffffff<>+8(SB)/8, $0xffffffffffffffff
+DATA allffffffffffffffff<>+16(SB)/8, $0xffffffffffffffff
+DATA allffffffffffffffff<>+24(SB)/8, $0xffffffffffffffff
+DATA allffffffffffffffff<>+32(SB)/8, $0xffffffffffffffff
+DATA allffffffffffffffff<>+40(SB)/8, $0xffffffffffffffff
+DATA allffffffffffffffff<>+48(SB)/8, $0xffffffffffffffff
+DATA allffffffffffffffff<>+56(SB)/8, $0xffffffffffffffff
+GLOBL allffffffffffffffff<>(SB), RODATA|NOPTR, $64
+
+// func addResidualsAVX2(means []float32, capped []float32, residuals []float32, squares []float32, mean []float64, noisy []float64, most float32)
+// Requires: AVX
+TEXT ·addResidualsAVX2(SB), NOSPLIT, $0-148
+	MOVQ         means_base+0(FP), AX
+	MOVQ         capped_base+24(FP), CX
+	MOVQ         residuals_base+48(FP), DX
+	MOVQ         squares_base+72(FP), BX
+	MOVQ         mean_base+96(FP), SI
+	MOVQ         noisy_base+120(FP), DI
+	VBROADCASTSS most+144(FP), Y0
+	MOVQ         mean_len+104(FP), R8
+	XORQ         R9, R9
+	JMP          cellsTest
+
+cells:
+	VMOVUPS     (SI)(R9*8), Y1
+	VMOVUPS     32(SI)(R9*8), Y2
+	VMOVUPS     (DI)(R9*8), Y3
+	VMOVUPS     32(DI)(R9*8), Y4
+	VSUBPD      Y1, Y3, Y3
+	VSUBPD      Y2, Y4, Y4
+	VCVTPD2PSY  Y1, X5
+	VCVTPD2PSY  Y2, X1
+	VINSERTF128 $0x01, X1, Y5, Y5
+	VCVTPD2PSY  Y3, X6
+	VCVTPD2PSY  Y4, X1
+	VINSERTF128 $0x01, X1, Y6, Y6
+	VMINPS      Y0, Y5, Y1
+	VMULPS      Y6, Y6, Y2
+	VADDPS      (AX)(R9*4), Y5, Y5
+	VMOVUPS     Y5, (AX)(R9*4)
+	VADDPS      (CX)(R9*4), Y1, Y1
+	VMOVUPS     Y1, (CX)(R9*4)
+	VADDPS      (DX)(R9*4), Y6, Y6
+	VMOVUPS     Y6, (DX)(R9*4)
+	VADDPS      (BX)(R9*4), Y2, Y2
+	VMOVUPS     Y2, (BX)(R9*4)
+	ADDQ        $0x00000008, R9
+
+cellsTest:
+	CMPQ R9, R8
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func nudgeCappedAVX2(dst []float64, step []float64, most float64)
+// Requires: AVX
+TEXT ·nudgeCappedAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         step_base+24(FP), CX
+	VBROADCASTSD most+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	JMP          cellsTest
+
+cells:
+	VMOVUPS (AX)(BX*8), Y1
+	VMINPD  Y0, Y1, Y2
+	VMULPD  (CX)(BX*8), Y2, Y2
+	VADDPD  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x00000004, BX
 
@@ -496,109 +616,37 @@ cellsTest:
 	VZEROUPPER
 	RET
 
-DATA all3fa999999999999a<>+0(SB)/8, $0x3fa999999999999a
-DATA all3fa999999999999a<>+8(SB)/8, $0x3fa999999999999a
-DATA all3fa999999999999a<>+16(SB)/8, $0x3fa999999999999a
-DATA all3fa999999999999a<>+24(SB)/8, $0x3fa999999999999a
-DATA all3fa999999999999a<>+32(SB)/8, $0x3fa999999999999a
-DATA all3fa999999999999a<>+40(SB)/8, $0x3fa999999999999a
-DATA all3fa999999999999a<>+48(SB)/8, $0x3fa999999999999a
-DATA all3fa999999999999a<>+56(SB)/8, $0x3fa999999999999a
-GLOBL all3fa999999999999a<>(SB), RODATA|NOPTR, $64
-
-// func squaredGapsAVX2(dst []float64, a []float64, b []float64)
+// func readBySignAVX2(dst []float64, noisy []float64, mean []float64, share []float32, limit float64, below float64, step float64)
 // Requires: AVX
-TEXT ·squaredGapsAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ dst_len+8(FP), BX
-	XORQ SI, SI
-	JMP  cellsTest
-
-cells:
-	VMOVUPS (CX)(SI*8), Y0
-	VSUBPD  (DX)(SI*8), Y0, Y0
-	VMULPD  Y0, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*8)
-	ADDQ    $0x00000004, SI
-
-cellsTest:
-	CMPQ SI, BX
-	JL   cells
-	VZEROUPPER
-	RET
-
-// func wienerAVX2(dst []float64, noisy []float64, means []float64, squares []float64, noise float64, least float64, from float64, most float64)
-// Requires: AVX
-TEXT ·wienerAVX2(SB), NOSPLIT, $0-128
+TEXT ·readBySignAVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         noisy_base+24(FP), CX
-	MOVQ         means_base+48(FP), DX
-	MOVQ         squares_base+72(FP), BX
-	VBROADCASTSD noise+96(FP), Y0
-	VBROADCASTSD least+104(FP), Y1
-	VBROADCASTSD from+112(FP), Y2
-	VBROADCASTSD most+120(FP), Y3
-	VXORPS       Y4, Y4, Y4
-	VMOVUPS      all3ff0000000000000<>+0(SB), Y5
-	VDIVPD       Y2, Y5, Y2
+	MOVQ         mean_base+48(FP), DX
+	MOVQ         share_base+72(FP), BX
+	VBROADCASTSD limit+96(FP), Y0
+	VBROADCASTSD below+104(FP), Y1
+	VBROADCASTSD step+112(FP), Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      all3ff0000000000000<>+0(SB), Y4
 	MOVQ         dst_len+8(FP), SI
 	XORQ         DI, DI
 	JMP          cellsTest
 
 cells:
-	VMOVUPS (BX)(DI*8), Y6
-	VMOVUPS 8(BX)(DI*8), Y7
-	VADDPD  16(BX)(DI*8), Y6, Y6
-	VADDPD  24(BX)(DI*8), Y7, Y7
-	VADDPD  32(BX)(DI*8), Y6, Y6
-	VADDPD  40(BX)(DI*8), Y7, Y7
-	VADDPD  48(BX)(DI*8), Y6, Y6
-	VADDPD  56(BX)(DI*8), Y7, Y7
-	VADDPD  64(BX)(DI*8), Y6, Y6
-	VADDPD  72(BX)(DI*8), Y7, Y7
-	VADDPD  80(BX)(DI*8), Y6, Y6
-	VADDPD  88(BX)(DI*8), Y7, Y7
-	VADDPD  96(BX)(DI*8), Y6, Y6
-	VADDPD  104(BX)(DI*8), Y7, Y7
-	VADDPD  112(BX)(DI*8), Y6, Y6
-	VADDPD  120(BX)(DI*8), Y7, Y7
-	VADDPD  128(BX)(DI*8), Y6, Y6
-	VADDPD  136(BX)(DI*8), Y7, Y7
-	VADDPD  144(BX)(DI*8), Y6, Y6
-	VADDPD  152(BX)(DI*8), Y7, Y7
-	VADDPD  160(BX)(DI*8), Y6, Y6
-	VADDPD  168(BX)(DI*8), Y7, Y7
-	VADDPD  176(BX)(DI*8), Y6, Y6
-	VADDPD  184(BX)(DI*8), Y7, Y7
-	VADDPD  192(BX)(DI*8), Y6, Y6
-	VMOVUPS (DX)(DI*8), Y9
-	VMOVUPS (CX)(DI*8), Y10
-	VMOVUPS (AX)(DI*8), Y11
-	VADDPD  Y7, Y6, Y6
-	VMULPD  all3fa47ae147ae147b<>+0(SB), Y6, Y6
-	VADDPD  Y1, Y9, Y8
-	VMAXPD  Y8, Y6, Y6
-	VSQRTPD Y6, Y6
-	VDIVPD  Y6, Y5, Y6
-	VMULPD  Y6, Y6, Y8
-	VMULPD  Y0, Y8, Y8
-	VSUBPD  Y10, Y9, Y7
-	VMULPD  Y8, Y7, Y7
-	VADDPD  Y10, Y7, Y7
-	VMAXPD  Y4, Y7, Y7
-	VMULPD  Y6, Y9, Y8
-	VMULPD  Y2, Y8, Y8
-	VSUBPD  Y5, Y8, Y8
-	VMAXPD  Y4, Y8, Y8
-	VMINPD  Y5, Y8, Y8
-	VMULPD  Y3, Y8, Y8
-	VSUBPD  Y11, Y7, Y7
-	VMULPD  Y8, Y7, Y7
-	VADDPD  Y11, Y7, Y7
-	VMOVUPS Y7, (AX)(DI*8)
-	ADDQ    $0x00000004, DI
+	VMOVUPS   (CX)(DI*8), Y5
+	VMOVUPS   (DX)(DI*8), Y6
+	VMAXPD    Y3, Y5, Y7
+	VMINPD    Y4, Y7, Y7
+	VMULPD    Y2, Y7, Y7
+	VADDPD    Y1, Y7, Y7
+	VSUBPD    Y5, Y7, Y7
+	VCVTPS2PD (BX)(DI*4), Y8
+	VCMPPD    $0x12, Y0, Y6, Y6
+	VMULPD    Y8, Y7, Y7
+	VANDPD    Y6, Y7, Y7
+	VADDPD    Y7, Y5, Y5
+	VMOVUPS   Y5, (AX)(DI*8)
+	ADDQ      $0x00000004, DI
 
 cellsTest:
 	CMPQ DI, SI
@@ -606,15 +654,191 @@ cellsTest:
 	VZEROUPPER
 	RET
 
-DATA all3fa47ae147ae147b<>+0(SB)/8, $0x3fa47ae147ae147b
-DATA all3fa47ae147ae147b<>+8(SB)/8, $0x3fa47ae147ae147b
-DATA all3fa47ae147ae147b<>+16(SB)/8, $0x3fa47ae147ae147b
-DATA all3fa47ae147ae147b<>+24(SB)/8, $0x3fa47ae147ae147b
-DATA all3fa47ae147ae147b<>+32(SB)/8, $0x3fa47ae147ae147b
-DATA all3fa47ae147ae147b<>+40(SB)/8, $0x3fa47ae147ae147b
-DATA all3fa47ae147ae147b<>+48(SB)/8, $0x3fa47ae147ae147b
-DATA all3fa47ae147ae147b<>+56(SB)/8, $0x3fa47ae147ae147b
-GLOBL all3fa47ae147ae147b<>(SB), RODATA|NOPTR, $64
+// func narrowAVX2(dst []float32, src []float64)
+// Requires: AVX
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	JMP  cellsTest
+
+cells:
+	VMOVUPS     (CX)(BX*8), Y0
+	VMOVUPS     32(CX)(BX*8), Y1
+	VCVTPD2PSY  Y0, X2
+	VCVTPD2PSY  Y1, X0
+	VINSERTF128 $0x01, X0, Y2, Y2
+	VMOVUPS     Y2, (AX)(BX*4)
+	ADDQ        $0x00000008, BX
+
+cellsTest:
+	CMPQ BX, DX
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func neighbourMeansAVX2(means []float32, squares []float32, noisy []float32, src []float32)
+// Requires: AVX
+TEXT ·neighbourMeansAVX2(SB), NOSPLIT, $0-96
+	MOVQ means_base+0(FP), AX
+	MOVQ squares_base+24(FP), CX
+	MOVQ noisy_base+48(FP), DX
+	MOVQ src_base+72(FP), BX
+	MOVQ means_len+8(FP), SI
+	XORQ DI, DI
+	JMP  cellsTest
+
+cells:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VMOVUPS 12(BX)(DI*4), Y2
+	VADDPS  20(BX)(DI*4), Y2, Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS 8(BX)(DI*4), Y2
+	VADDPS  24(BX)(DI*4), Y2, Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS 4(BX)(DI*4), Y2
+	VADDPS  28(BX)(DI*4), Y2, Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS (BX)(DI*4), Y2
+	VADDPS  32(BX)(DI*4), Y2, Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y0, Y1, Y1
+	VMULPS  all3d4ccccd3d4ccccd<>+0(SB), Y1, Y1
+	VMOVUPS Y1, (AX)(DI*4)
+	VSUBPS  (DX)(DI*4), Y1, Y1
+	VMULPS  Y1, Y1, Y1
+	VMOVUPS Y1, (CX)(DI*4)
+	ADDQ    $0x00000008, DI
+
+cellsTest:
+	CMPQ DI, SI
+	JL   cells
+	VZEROUPPER
+	RET
+
+DATA all3d4ccccd3d4ccccd<>+0(SB)/8, $0x3d4ccccd3d4ccccd
+DATA all3d4ccccd3d4ccccd<>+8(SB)/8, $0x3d4ccccd3d4ccccd
+DATA all3d4ccccd3d4ccccd<>+16(SB)/8, $0x3d4ccccd3d4ccccd
+DATA all3d4ccccd3d4ccccd<>+24(SB)/8, $0x3d4ccccd3d4ccccd
+DATA all3d4ccccd3d4ccccd<>+32(SB)/8, $0x3d4ccccd3d4ccccd
+DATA all3d4ccccd3d4ccccd<>+40(SB)/8, $0x3d4ccccd3d4ccccd
+DATA all3d4ccccd3d4ccccd<>+48(SB)/8, $0x3d4ccccd3d4ccccd
+DATA all3d4ccccd3d4ccccd<>+56(SB)/8, $0x3d4ccccd3d4ccccd
+GLOBL all3d4ccccd3d4ccccd<>(SB), RODATA|NOPTR, $64
+
+// func sumsOfFiveAVX2(dst []float32, src []float32, stride int)
+// Requires: AVX
+TEXT ·sumsOfFiveAVX2(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ stride+48(FP), CX
+	MOVQ src_base+24(FP), DX
+	LEAQ (DX)(CX*4), BX
+	LEAQ (BX)(CX*4), SI
+	LEAQ (SI)(CX*4), DI
+	LEAQ (DI)(CX*4), CX
+	MOVQ dst_len+8(FP), R8
+	XORQ R9, R9
+	JMP  cellsTest
+
+cells:
+	VMOVUPS (DX)(R9*4), Y0
+	VADDPS  (BX)(R9*4), Y0, Y0
+	VADDPS  (SI)(R9*4), Y0, Y0
+	VADDPS  (DI)(R9*4), Y0, Y0
+	VADDPS  (CX)(R9*4), Y0, Y0
+	VMOVUPS Y0, (AX)(R9*4)
+	ADDQ    $0x00000008, R9
+
+cellsTest:
+	CMPQ R9, R8
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func wienerAVX2(dst []float64, old []float64, noisy []float64, means []float32, squares []float32, noise float32, least float32, from float32, most float32)
+// Requires: AVX
+TEXT ·wienerAVX2(SB), NOSPLIT, $0-136
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         old_base+24(FP), CX
+	MOVQ         noisy_base+48(FP), DX
+	MOVQ         means_base+72(FP), BX
+	MOVQ         squares_base+96(FP), SI
+	VBROADCASTSS noise+120(FP), Y0
+	VBROADCASTSS least+124(FP), Y1
+	VBROADCASTSS from+128(FP), Y2
+	VBROADCASTSS most+132(FP), Y3
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      all3f8000003f800000<>+0(SB), Y5
+	VDIVPS       Y2, Y5, Y2
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	JMP          cellsTest
+
+cells:
+	VMOVUPS      (BX)(R8*4), Y6
+	VMOVUPS      (SI)(R8*4), Y7
+	VMULPS       all3d23d70a3d23d70a<>+0(SB), Y7, Y7
+	VADDPS       Y1, Y6, Y8
+	VMAXPS       Y8, Y7, Y7
+	VSQRTPS      Y7, Y7
+	VDIVPS       Y7, Y5, Y7
+	VMOVUPS      (DX)(R8*8), Y9
+	VMOVUPS      32(DX)(R8*8), Y10
+	VCVTPD2PSY   Y9, X11
+	VCVTPD2PSY   Y10, X8
+	VINSERTF128  $0x01, X8, Y11, Y11
+	VSUBPS       Y11, Y6, Y11
+	VMULPS       Y7, Y7, Y8
+	VMULPS       Y0, Y8, Y8
+	VMULPS       Y8, Y11, Y11
+	VMULPS       Y7, Y6, Y8
+	VMULPS       Y2, Y8, Y8
+	VSUBPS       Y5, Y8, Y8
+	VMAXPS       Y4, Y8, Y8
+	VMINPS       Y5, Y8, Y8
+	VMULPS       Y3, Y8, Y8
+	VCVTPS2PD    X8, Y6
+	VEXTRACTF128 $0x01, Y8, X7
+	VCVTPS2PD    X7, Y7
+	VCVTPS2PD    X11, Y8
+	VEXTRACTF128 $0x01, Y11, X11
+	VCVTPS2PD    X11, Y12
+	VMOVUPS      (CX)(R8*8), Y13
+	VADDPD       Y9, Y8, Y8
+	VMAXPD       Y4, Y8, Y8
+	VSUBPD       Y13, Y8, Y8
+	VMULPD       Y6, Y8, Y8
+	VADDPD       Y13, Y8, Y8
+	VMOVUPS      Y8, (AX)(R8*8)
+	VMOVUPS      32(CX)(R8*8), Y6
+	VADDPD       Y10, Y12, Y12
+	VMAXPD       Y4, Y12, Y12
+	VSUBPD       Y6, Y12, Y12
+	VMULPD       Y7, Y12, Y12
+	VADDPD       Y6, Y12, Y12
+	VMOVUPS      Y12, 32(AX)(R8*8)
+	ADDQ         $0x00000008, R8
+
+cellsTest:
+	CMPQ R8, DI
+	JL   cells
+	VZEROUPPER
+	RET
+
+DATA all3d23d70a3d23d70a<>+0(SB)/8, $0x3d23d70a3d23d70a
+DATA all3d23d70a3d23d70a<>+8(SB)/8, $0x3d23d70a3d23d70a
+DATA all3d23d70a3d23d70a<>+16(SB)/8, $0x3d23d70a3d23d70a
+DATA all3d23d70a3d23d70a<>+24(SB)/8, $0x3d23d70a3d23d70a
+DATA all3d23d70a3d23d70a<>+32(SB)/8, $0x3d23d70a3d23d70a
+DATA all3d23d70a3d23d70a<>+40(SB)/8, $0x3d23d70a3d23d70a
+DATA all3d23d70a3d23d70a<>+48(SB)/8, $0x3d23d70a3d23d70a
+DATA all3d23d70a3d23d70a<>+56(SB)/8, $0x3d23d70a3d23d70a
+GLOBL all3d23d70a3d23d70a<>(SB), RODATA|NOPTR, $64
 
 // func multiplyUnlessAVX2(dst []float64, src []float64, skip []uint8)
 // Requires: AVX, AVX2
@@ -822,6 +1046,16 @@ DATA all3fc5555555555555<>+48(SB)/8, $0x3fc5555555555555
 DATA all3fc5555555555555<>+56(SB)/8, $0x3fc5555555555555
 GLOBL all3fc5555555555555<>(SB), RODATA|NOPTR, $64
 
+DATA all3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
+DATA all3fe0000000000000<>+8(SB)/8, $0x3fe0000000000000
+DATA all3fe0000000000000<>+16(SB)/8, $0x3fe0000000000000
+DATA all3fe0000000000000<>+24(SB)/8, $0x3fe0000000000000
+DATA all3fe0000000000000<>+32(SB)/8, $0x3fe0000000000000
+DATA all3fe0000000000000<>+40(SB)/8, $0x3fe0000000000000
+DATA all3fe0000000000000<>+48(SB)/8, $0x3fe0000000000000
+DATA all3fe0000000000000<>+56(SB)/8, $0x3fe0000000000000
+GLOBL all3fe0000000000000<>(SB), RODATA|NOPTR, $64
+
 // func runningRowsAVX2(dst [][8]float64, rows [][8]float64, a []float64, b []float64, first int, step int)
 // Requires: AVX
 TEXT ·runningRowsAVX2(SB), NOSPLIT, $0-112
@@ -916,28 +1150,29 @@ cellsTest:
 	VZEROUPPER
 	RET
 
-// func linearBinsAVX512(dst []uint8, src []float64, scale float64, top float64)
+// func linearBinsAVX512(dst []uint8, src []float64, scale float64, offset float64, top float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
-TEXT ·linearBinsAVX512(SB), NOSPLIT, $0-64
+TEXT ·linearBinsAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSD scale+48(FP), Z0
-	VBROADCASTSD top+56(FP), Z1
+	VBROADCASTSD top+64(FP), Z1
 	VXORPS       Z2, Z2, Z2
+	VBROADCASTSD offset+56(FP), Z3
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	JMP          cellsTest
 
 cells:
-	VMULPD       (CX)(BX*8), Z0, Z3
-	VADDPD       all3fe0000000000000<>+0(SB), Z3, Z3
-	VMAXPD       Z2, Z3, Z3
-	VMINPD       Z1, Z3, Z3
-	VCVTTPD2DQ   Z3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, (AX)(BX*1)
+	VMULPD       (CX)(BX*8), Z0, Z4
+	VADDPD       Z3, Z4, Z4
+	VMAXPD       Z2, Z4, Z4
+	VMINPD       Z1, Z4, Z4
+	VCVTTPD2DQ   Z4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (AX)(BX*1)
 	ADDQ         $0x00000008, BX
 
 cellsTest:
@@ -978,82 +1213,107 @@ cellsTest:
 	VZEROUPPER
 	RET
 
-// func windowLogMeansAVX512(dst []float32, self []uint16, table []uint32, corners []int, varying int, base uint32, first float32, radius float32, last float32, cross float32, floor float32)
+// func addWindowLogsAVX512(dst []float32, self []uint16, table []uint32, moving []int, fixed []int, width int, selfStep int, tableStep int, evenFrom int, evenTo int, first int32, radius int32, last int32, cross float32, floor float32, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·windowLogMeansAVX512(SB), NOSPLIT, $0-128
+TEXT ·addWindowLogsAVX512(SB), NOSPLIT, $0-184
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         self_base+24(FP), CX
 	MOVQ         table_base+48(FP), DX
-	MOVQ         corners_base+72(FP), BX
-	MOVQ         corners_len+80(FP), SI
-	VBROADCASTSS base+104(FP), Z0
-	VBROADCASTSS first+108(FP), Z1
-	VBROADCASTSS radius+112(FP), Z2
-	VBROADCASTSS last+116(FP), Z3
-	VBROADCASTSS cross+120(FP), Z4
-	VBROADCASTSS floor+124(FP), Z5
-	VMOVUPS      ramp32<>+0(SB), Z6
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         moving_base+72(FP), SI
+	MOVQ         moving_len+80(FP), DI
+	MOVQ         width+120(FP), R8
+	VBROADCASTSS first+160(FP), Z0
+	VBROADCASTSS radius+164(FP), Z1
+	VBROADCASTSS last+168(FP), Z2
+	VBROADCASTSS cross+172(FP), Z3
+	VBROADCASTSS floor+176(FP), Z4
+	VBROADCASTSS slope+180(FP), Z5
+	VMULPS       all3400000034000000<>+0(SB), Z5, Z5
+	VPADDD       ramp32<>+0(SB), Z0, Z0
+	VMOVUPS      all3f8000003f800000<>+0(SB), Z6
 	VXORPS       Z7, Z7, Z7
-	MOVQ         varying+96(FP), DI
-	MOVQ         dst_len+8(FP), R8
-	XORQ         R9, R9
-	JMP          cellsTest
+
+run:
+	VXORPS Z8, Z8, Z8
+	MOVQ   fixed_base+96(FP), R9
+	MOVQ   fixed_len+104(FP), R10
+	JMP    fixedTest
+
+fixed:
+	MOVQ         (R9)(R10*8), R11
+	MOVQ         8(R9)(R10*8), R12
+	VBROADCASTSS (DX)(R11*4), Z9
+	VPADDD       Z9, Z8, Z8
+	VBROADCASTSS (DX)(R12*4), Z9
+	VPSUBD       Z9, Z8, Z8
+
+fixedTest:
+	SUBQ $0x02, R10
+	JGE  fixed
+	XORQ R9, R9
+	JMP  cellsTest
 
 cells:
-	VPMOVZXWD (CX)(R9*2), Z8
-	VPSUBD    Z8, Z0, Z8
+	VMOVUPS   Z8, Z9
+	VPMOVZXWD (CX)(R9*2), Z10
 	LEAQ      (DX)(R9*4), R10
-	MOVQ      SI, R11
-	JMP       pairsTest
+	MOVQ      DI, R11
+	JMP       movingTest
 
-pairs:
-	MOVQ   (BX)(R11*8), R12
-	VPADDD (R10)(R12*4), Z8, Z8
-	MOVQ   8(BX)(R11*8), R12
-	VPSUBD (R10)(R12*4), Z8, Z8
+moving:
+	MOVQ   (SI)(R11*8), R12
+	MOVQ   8(SI)(R11*8), R13
+	VPADDD (R10)(R12*4), Z9, Z9
+	VPADDD (R10)(R13*4), Z10, Z10
 
-pairsTest:
-	SUBQ      $0x02, R11
-	JGE       pairs
-	CMPQ      R9, DI
-	JGE       counted
-	VCVTDQ2PS Z6, Z7
-	VADDPS    Z1, Z7, Z7
-	VSUBPS    Z7, Z3, Z9
-	VMINPS    Z2, Z7, Z7
-	VMINPS    Z2, Z9, Z9
-	VADDPS    Z9, Z7, Z7
-	VADDPS    all3f8000003f800000<>+0(SB), Z7, Z7
-	VMULPS    Z4, Z7, Z7
-	VSUBPS    all3f8000003f800000<>+0(SB), Z7, Z7
-	VMAXPS    all3f8000003f800000<>+0(SB), Z7, Z7
-	VPADDD    all0000001000000010<>+0(SB), Z6, Z6
+movingTest:
+	SUBQ $0x02, R11
+	JGE  moving
+	CMPQ R9, evenFrom+144(FP)
+	JL   count
+	CMPQ R9, evenTo+152(FP)
+	JLE  counted
+
+count:
+	VMOVQ        R9, X7
+	VPBROADCASTD X7, Z7
+	VPADDD       Z0, Z7, Z7
+	VPSUBD       Z7, Z2, Z11
+	VPMINSD      Z1, Z7, Z7
+	VPMINSD      Z1, Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VPADDD       all0000000100000001<>+0(SB), Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z3, Z7, Z7
+	VSUBPS       Z6, Z7, Z7
+	VMAXPS       Z6, Z7, Z7
+	VDIVPS       Z7, Z6, Z7
 
 counted:
-	VCVTDQ2PS Z8, Z8
-	VDIVPS    Z7, Z8, Z8
-	VADDPS    Z5, Z8, Z8
-	VPSUBD    all3f8000003f800000<>+0(SB), Z8, Z8
-	VCVTDQ2PS Z8, Z8
-	VMULPS    all3400000034000000<>+0(SB), Z8, Z8
-	VMOVUPS   Z8, (AX)(R9*4)
+	VPSUBD    Z10, Z9, Z9
+	VCVTDQ2PS Z9, Z9
+	VMULPS    Z7, Z9, Z9
+	VADDPS    Z4, Z9, Z9
+	VPSUBD    Z6, Z9, Z9
+	VCVTDQ2PS Z9, Z9
+	VMULPS    Z5, Z9, Z9
+	VADDPS    (AX)(R9*4), Z9, Z9
+	VMOVUPS   Z9, (AX)(R9*4)
 	ADDQ      $0x00000010, R9
 
 cellsTest:
 	CMPQ R9, R8
 	JL   cells
+	LEAQ (AX)(R8*4), AX
+	MOVQ selfStep+128(FP), R9
+	LEAQ (CX)(R9*2), CX
+	MOVQ tableStep+136(FP), R9
+	LEAQ (DX)(R9*4), DX
+	SUBQ R8, BX
+	JG   run
 	VZEROUPPER
 	RET
-
-DATA all0000001000000010<>+0(SB)/8, $0x0000001000000010
-DATA all0000001000000010<>+8(SB)/8, $0x0000001000000010
-DATA all0000001000000010<>+16(SB)/8, $0x0000001000000010
-DATA all0000001000000010<>+24(SB)/8, $0x0000001000000010
-DATA all0000001000000010<>+32(SB)/8, $0x0000001000000010
-DATA all0000001000000010<>+40(SB)/8, $0x0000001000000010
-DATA all0000001000000010<>+48(SB)/8, $0x0000001000000010
-DATA all0000001000000010<>+56(SB)/8, $0x0000001000000010
-GLOBL all0000001000000010<>(SB), RODATA|NOPTR, $64
 
 // func addScaled32AVX512(dst []float32, src []float32, a float32)
 // Requires: AVX, AVX512F
@@ -1127,34 +1387,25 @@ cellsTest:
 	VZEROUPPER
 	RET
 
-// func distanceLanesAVX512(sums *[16]float64, a []float64, b []float64)
+// func sumLanes32AVX512(sums *[16]float32, a []float32)
 // Requires: AVX, AVX512F
-TEXT ·distanceLanesAVX512(SB), NOSPLIT, $0-56
+TEXT ·sumLanes32AVX512(SB), NOSPLIT, $0-32
 	MOVQ    sums+0(FP), AX
 	MOVQ    a_base+8(FP), CX
-	MOVQ    b_base+32(FP), DX
 	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	MOVQ    a_len+16(FP), BX
-	XORQ    SI, SI
+	MOVQ    a_len+16(FP), DX
+	XORQ    BX, BX
 	JMP     cellsTest
 
 cells:
-	VMOVUPS (CX)(SI*8), Z2
-	VSUBPD  (DX)(SI*8), Z2, Z2
-	VMULPD  Z2, Z2, Z2
-	VADDPD  Z2, Z0, Z0
-	VMOVUPS 64(CX)(SI*8), Z2
-	VSUBPD  64(DX)(SI*8), Z2, Z2
-	VMULPD  Z2, Z2, Z2
-	VADDPD  Z2, Z1, Z1
-	ADDQ    $0x00000010, SI
+	VMOVUPS (CX)(BX*4), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    $0x00000010, BX
 
 cellsTest:
-	CMPQ    SI, BX
+	CMPQ    BX, DX
 	JL      cells
 	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
 	VZEROUPPER
 	RET
 
@@ -1291,31 +1542,122 @@ rowsTest:
 	VZEROUPPER
 	RET
 
-// func neighbourMeansAVX512(dst []float64, src []float64)
+// func lookUpEstimatesAVX512(dst []float64, noisy []float64, class []uint8, bins []uint8, table *[32][256]float32, from float64, slope float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·neighbourMeansAVX512(SB), NOSPLIT, $0-48
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ dst_len+8(FP), DX
-	XORQ BX, BX
-	JMP  cellsTest
+TEXT ·lookUpEstimatesAVX512(SB), NOSPLIT, $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         noisy_base+24(FP), CX
+	MOVQ         class_base+48(FP), DX
+	MOVQ         bins_base+72(FP), BX
+	MOVQ         table+96(FP), SI
+	VBROADCASTSD from+104(FP), Z0
+	VBROADCASTSD slope+112(FP), Z1
+	VXORPS       Z2, Z2, Z2
+	VMOVUPS      all3ff0000000000000<>+0(SB), Z3
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	JMP          cellsTest
 
 cells:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VADDPD  24(CX)(BX*8), Z0, Z0
-	VADDPD  40(CX)(BX*8), Z0, Z0
-	VADDPD  Z0, Z1, Z1
-	VADDPD  16(CX)(BX*8), Z0, Z0
-	VADDPD  48(CX)(BX*8), Z0, Z0
-	VADDPD  Z0, Z1, Z1
-	VADDPD  8(CX)(BX*8), Z0, Z0
-	VADDPD  56(CX)(BX*8), Z0, Z0
-	VADDPD  Z0, Z1, Z1
-	VADDPD  (CX)(BX*8), Z0, Z0
-	VADDPD  64(CX)(BX*8), Z0, Z0
-	VADDPD  Z0, Z1, Z1
-	VMULPD  all3fa999999999999a<>+0(SB), Z1, Z1
+	VXORPS        Z6, Z6, Z6
+	VPMOVZXBD     (DX)(R8*1), Z4
+	VPMOVZXBD     (BX)(R8*1), Z5
+	VANDPS        all0000001f0000001f<>+0(SB), Z4, Z4
+	VPSLLD        $0x08, Z4, Z4
+	VPADDD        Z5, Z4, Z4
+	KXNORW        K1, K1, K1
+	VGATHERDPS    (SI)(Z4*4), K1, Z6
+	VCVTPS2PD     Y6, Z4
+	VEXTRACTF64X4 $0x01, Z6, Y5
+	VCVTPS2PD     Y5, Z5
+	VMOVUPS       (CX)(R8*8), Z6
+	VSUBPD        Z0, Z6, Z7
+	VMULPD        Z1, Z7, Z7
+	VMAXPD        Z2, Z7, Z7
+	VMINPD        Z3, Z7, Z7
+	VMULPD        Z7, Z6, Z6
+	VSUBPD        Z7, Z3, Z7
+	VMULPD        Z7, Z4, Z4
+	VADDPD        Z6, Z4, Z4
+	VMOVUPS       Z4, (AX)(R8*8)
+	VMOVUPS       64(CX)(R8*8), Z4
+	VSUBPD        Z0, Z4, Z6
+	VMULPD        Z1, Z6, Z6
+	VMAXPD        Z2, Z6, Z6
+	VMINPD        Z3, Z6, Z6
+	VMULPD        Z6, Z4, Z4
+	VSUBPD        Z6, Z3, Z6
+	VMULPD        Z6, Z5, Z5
+	VADDPD        Z4, Z5, Z5
+	VMOVUPS       Z5, 64(AX)(R8*8)
+	ADDQ          $0x00000010, R8
+
+cellsTest:
+	CMPQ R8, DI
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func addResidualsAVX512(means []float32, capped []float32, residuals []float32, squares []float32, mean []float64, noisy []float64, most float32)
+// Requires: AVX, AVX512F
+TEXT ·addResidualsAVX512(SB), NOSPLIT, $0-148
+	MOVQ         means_base+0(FP), AX
+	MOVQ         capped_base+24(FP), CX
+	MOVQ         residuals_base+48(FP), DX
+	MOVQ         squares_base+72(FP), BX
+	MOVQ         mean_base+96(FP), SI
+	MOVQ         noisy_base+120(FP), DI
+	VBROADCASTSS most+144(FP), Z0
+	MOVQ         mean_len+104(FP), R8
+	XORQ         R9, R9
+	JMP          cellsTest
+
+cells:
+	VMOVUPS      (SI)(R9*8), Z1
+	VMOVUPS      64(SI)(R9*8), Z2
+	VMOVUPS      (DI)(R9*8), Z3
+	VMOVUPS      64(DI)(R9*8), Z4
+	VSUBPD       Z1, Z3, Z3
+	VSUBPD       Z2, Z4, Z4
+	VCVTPD2PS    Z1, Y5
+	VCVTPD2PS    Z2, Y1
+	VINSERTF64X4 $0x01, Y1, Z5, Z5
+	VCVTPD2PS    Z3, Y6
+	VCVTPD2PS    Z4, Y1
+	VINSERTF64X4 $0x01, Y1, Z6, Z6
+	VMINPS       Z0, Z5, Z1
+	VMULPS       Z6, Z6, Z2
+	VADDPS       (AX)(R9*4), Z5, Z5
+	VMOVUPS      Z5, (AX)(R9*4)
+	VADDPS       (CX)(R9*4), Z1, Z1
+	VMOVUPS      Z1, (CX)(R9*4)
+	VADDPS       (DX)(R9*4), Z6, Z6
+	VMOVUPS      Z6, (DX)(R9*4)
+	VADDPS       (BX)(R9*4), Z2, Z2
+	VMOVUPS      Z2, (BX)(R9*4)
+	ADDQ         $0x00000010, R9
+
+cellsTest:
+	CMPQ R9, R8
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func nudgeCappedAVX512(dst []float64, step []float64, most float64)
+// Requires: AVX, AVX512F
+TEXT ·nudgeCappedAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         step_base+24(FP), CX
+	VBROADCASTSD most+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	JMP          cellsTest
+
+cells:
+	VMOVUPS (AX)(BX*8), Z1
+	VMINPD  Z0, Z1, Z2
+	VMULPD  (CX)(BX*8), Z2, Z2
+	VADDPD  Z2, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	ADDQ    $0x00000008, BX
 
@@ -1325,102 +1667,205 @@ cellsTest:
 	VZEROUPPER
 	RET
 
-// func squaredGapsAVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512F
-TEXT ·squaredGapsAVX512(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ dst_len+8(FP), BX
-	XORQ SI, SI
-	JMP  cellsTest
-
-cells:
-	VMOVUPS (CX)(SI*8), Z0
-	VSUBPD  (DX)(SI*8), Z0, Z0
-	VMULPD  Z0, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*8)
-	ADDQ    $0x00000008, SI
-
-cellsTest:
-	CMPQ SI, BX
-	JL   cells
-	VZEROUPPER
-	RET
-
-// func wienerAVX512(dst []float64, noisy []float64, means []float64, squares []float64, noise float64, least float64, from float64, most float64)
+// func readBySignAVX512(dst []float64, noisy []float64, mean []float64, share []float32, limit float64, below float64, step float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·wienerAVX512(SB), NOSPLIT, $0-128
+TEXT ·readBySignAVX512(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         noisy_base+24(FP), CX
-	MOVQ         means_base+48(FP), DX
-	MOVQ         squares_base+72(FP), BX
-	VBROADCASTSD noise+96(FP), Z0
-	VBROADCASTSD least+104(FP), Z1
-	VBROADCASTSD from+112(FP), Z2
-	VBROADCASTSD most+120(FP), Z3
-	VXORPS       Z4, Z4, Z4
-	VMOVUPS      all3ff0000000000000<>+0(SB), Z5
-	VDIVPD       Z2, Z5, Z2
+	MOVQ         mean_base+48(FP), DX
+	MOVQ         share_base+72(FP), BX
+	VBROADCASTSD limit+96(FP), Z0
+	VBROADCASTSD below+104(FP), Z1
+	VBROADCASTSD step+112(FP), Z2
+	VXORPS       Z3, Z3, Z3
+	VMOVUPS      all3ff0000000000000<>+0(SB), Z4
 	MOVQ         dst_len+8(FP), SI
 	XORQ         DI, DI
 	JMP          cellsTest
 
 cells:
-	VMOVUPS (BX)(DI*8), Z6
-	VMOVUPS 8(BX)(DI*8), Z7
-	VADDPD  16(BX)(DI*8), Z6, Z6
-	VADDPD  24(BX)(DI*8), Z7, Z7
-	VADDPD  32(BX)(DI*8), Z6, Z6
-	VADDPD  40(BX)(DI*8), Z7, Z7
-	VADDPD  48(BX)(DI*8), Z6, Z6
-	VADDPD  56(BX)(DI*8), Z7, Z7
-	VADDPD  64(BX)(DI*8), Z6, Z6
-	VADDPD  72(BX)(DI*8), Z7, Z7
-	VADDPD  80(BX)(DI*8), Z6, Z6
-	VADDPD  88(BX)(DI*8), Z7, Z7
-	VADDPD  96(BX)(DI*8), Z6, Z6
-	VADDPD  104(BX)(DI*8), Z7, Z7
-	VADDPD  112(BX)(DI*8), Z6, Z6
-	VADDPD  120(BX)(DI*8), Z7, Z7
-	VADDPD  128(BX)(DI*8), Z6, Z6
-	VADDPD  136(BX)(DI*8), Z7, Z7
-	VADDPD  144(BX)(DI*8), Z6, Z6
-	VADDPD  152(BX)(DI*8), Z7, Z7
-	VADDPD  160(BX)(DI*8), Z6, Z6
-	VADDPD  168(BX)(DI*8), Z7, Z7
-	VADDPD  176(BX)(DI*8), Z6, Z6
-	VADDPD  184(BX)(DI*8), Z7, Z7
-	VADDPD  192(BX)(DI*8), Z6, Z6
-	VMOVUPS (DX)(DI*8), Z9
-	VMOVUPS (CX)(DI*8), Z10
-	VMOVUPS (AX)(DI*8), Z11
-	VADDPD  Z7, Z6, Z6
-	VMULPD  all3fa47ae147ae147b<>+0(SB), Z6, Z6
-	VADDPD  Z1, Z9, Z8
-	VMAXPD  Z8, Z6, Z6
-	VSQRTPD Z6, Z6
-	VDIVPD  Z6, Z5, Z6
-	VMULPD  Z6, Z6, Z8
-	VMULPD  Z0, Z8, Z8
-	VSUBPD  Z10, Z9, Z7
-	VMULPD  Z8, Z7, Z7
-	VADDPD  Z10, Z7, Z7
-	VMAXPD  Z4, Z7, Z7
-	VMULPD  Z6, Z9, Z8
-	VMULPD  Z2, Z8, Z8
-	VSUBPD  Z5, Z8, Z8
-	VMAXPD  Z4, Z8, Z8
-	VMINPD  Z5, Z8, Z8
-	VMULPD  Z3, Z8, Z8
-	VSUBPD  Z11, Z7, Z7
-	VMULPD  Z8, Z7, Z7
-	VADDPD  Z11, Z7, Z7
-	VMOVUPS Z7, (AX)(DI*8)
-	ADDQ    $0x00000008, DI
+	VMOVUPS   (CX)(DI*8), Z5
+	VMOVUPS   (DX)(DI*8), Z6
+	VMAXPD    Z3, Z5, Z7
+	VMINPD    Z4, Z7, Z7
+	VMULPD    Z2, Z7, Z7
+	VADDPD    Z1, Z7, Z7
+	VSUBPD    Z5, Z7, Z7
+	VCVTPS2PD (BX)(DI*4), Z8
+	VCMPPD    $0x12, Z0, Z6, K1
+	VMULPD.Z  Z8, Z7, K1, Z7
+	VADDPD    Z7, Z5, Z5
+	VMOVUPS   Z5, (AX)(DI*8)
+	ADDQ      $0x00000008, DI
 
 cellsTest:
 	CMPQ DI, SI
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func narrowAVX512(dst []float32, src []float64)
+// Requires: AVX, AVX512F
+TEXT ·narrowAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	JMP  cellsTest
+
+cells:
+	VMOVUPS      (CX)(BX*8), Z0
+	VMOVUPS      64(CX)(BX*8), Z1
+	VCVTPD2PS    Z0, Y2
+	VCVTPD2PS    Z1, Y0
+	VINSERTF64X4 $0x01, Y0, Z2, Z2
+	VMOVUPS      Z2, (AX)(BX*4)
+	ADDQ         $0x00000010, BX
+
+cellsTest:
+	CMPQ BX, DX
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func neighbourMeansAVX512(means []float32, squares []float32, noisy []float32, src []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·neighbourMeansAVX512(SB), NOSPLIT, $0-96
+	MOVQ means_base+0(FP), AX
+	MOVQ squares_base+24(FP), CX
+	MOVQ noisy_base+48(FP), DX
+	MOVQ src_base+72(FP), BX
+	MOVQ means_len+8(FP), SI
+	XORQ DI, DI
+	JMP  cellsTest
+
+cells:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VMOVUPS 12(BX)(DI*4), Z2
+	VADDPS  20(BX)(DI*4), Z2, Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS 8(BX)(DI*4), Z2
+	VADDPS  24(BX)(DI*4), Z2, Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS 4(BX)(DI*4), Z2
+	VADDPS  28(BX)(DI*4), Z2, Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS (BX)(DI*4), Z2
+	VADDPS  32(BX)(DI*4), Z2, Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z0, Z1, Z1
+	VMULPS  all3d4ccccd3d4ccccd<>+0(SB), Z1, Z1
+	VMOVUPS Z1, (AX)(DI*4)
+	VSUBPS  (DX)(DI*4), Z1, Z1
+	VMULPS  Z1, Z1, Z1
+	VMOVUPS Z1, (CX)(DI*4)
+	ADDQ    $0x00000010, DI
+
+cellsTest:
+	CMPQ DI, SI
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func sumsOfFiveAVX512(dst []float32, src []float32, stride int)
+// Requires: AVX, AVX512F
+TEXT ·sumsOfFiveAVX512(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ stride+48(FP), CX
+	MOVQ src_base+24(FP), DX
+	LEAQ (DX)(CX*4), BX
+	LEAQ (BX)(CX*4), SI
+	LEAQ (SI)(CX*4), DI
+	LEAQ (DI)(CX*4), CX
+	MOVQ dst_len+8(FP), R8
+	XORQ R9, R9
+	JMP  cellsTest
+
+cells:
+	VMOVUPS (DX)(R9*4), Z0
+	VADDPS  (BX)(R9*4), Z0, Z0
+	VADDPS  (SI)(R9*4), Z0, Z0
+	VADDPS  (DI)(R9*4), Z0, Z0
+	VADDPS  (CX)(R9*4), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*4)
+	ADDQ    $0x00000010, R9
+
+cellsTest:
+	CMPQ R9, R8
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func wienerAVX512(dst []float64, old []float64, noisy []float64, means []float32, squares []float32, noise float32, least float32, from float32, most float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·wienerAVX512(SB), NOSPLIT, $0-136
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         old_base+24(FP), CX
+	MOVQ         noisy_base+48(FP), DX
+	MOVQ         means_base+72(FP), BX
+	MOVQ         squares_base+96(FP), SI
+	VBROADCASTSS noise+120(FP), Z0
+	VBROADCASTSS least+124(FP), Z1
+	VBROADCASTSS from+128(FP), Z2
+	VBROADCASTSS most+132(FP), Z3
+	VXORPS       Z4, Z4, Z4
+	VMOVUPS      all3f8000003f800000<>+0(SB), Z5
+	VDIVPS       Z2, Z5, Z2
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	JMP          cellsTest
+
+cells:
+	VMOVUPS       (BX)(R8*4), Z6
+	VMOVUPS       (SI)(R8*4), Z7
+	VMULPS        all3d23d70a3d23d70a<>+0(SB), Z7, Z7
+	VADDPS        Z1, Z6, Z8
+	VMAXPS        Z8, Z7, Z7
+	VSQRTPS       Z7, Z7
+	VDIVPS        Z7, Z5, Z7
+	VMOVUPS       (DX)(R8*8), Z9
+	VMOVUPS       64(DX)(R8*8), Z10
+	VCVTPD2PS     Z9, Y11
+	VCVTPD2PS     Z10, Y8
+	VINSERTF64X4  $0x01, Y8, Z11, Z11
+	VSUBPS        Z11, Z6, Z11
+	VMULPS        Z7, Z7, Z8
+	VMULPS        Z0, Z8, Z8
+	VMULPS        Z8, Z11, Z11
+	VMULPS        Z7, Z6, Z8
+	VMULPS        Z2, Z8, Z8
+	VSUBPS        Z5, Z8, Z8
+	VMAXPS        Z4, Z8, Z8
+	VMINPS        Z5, Z8, Z8
+	VMULPS        Z3, Z8, Z8
+	VCVTPS2PD     Y8, Z6
+	VEXTRACTF64X4 $0x01, Z8, Y7
+	VCVTPS2PD     Y7, Z7
+	VCVTPS2PD     Y11, Z8
+	VEXTRACTF64X4 $0x01, Z11, Y11
+	VCVTPS2PD     Y11, Z12
+	VMOVUPS       (CX)(R8*8), Z13
+	VADDPD        Z9, Z8, Z8
+	VMAXPD        Z4, Z8, Z8
+	VSUBPD        Z13, Z8, Z8
+	VMULPD        Z6, Z8, Z8
+	VADDPD        Z13, Z8, Z8
+	VMOVUPS       Z8, (AX)(R8*8)
+	VMOVUPS       64(CX)(R8*8), Z6
+	VADDPD        Z10, Z12, Z12
+	VMAXPD        Z4, Z12, Z12
+	VSUBPD        Z6, Z12, Z12
+	VMULPD        Z7, Z12, Z12
+	VADDPD        Z6, Z12, Z12
+	VMOVUPS       Z12, 64(AX)(R8*8)
+	ADDQ          $0x00000010, R8
+
+cellsTest:
+	CMPQ R8, DI
 	JL   cells
 	VZEROUPPER
 	RET

@@ -12,10 +12,10 @@ func RoughLog2(x float32) float32 {
 	return float32(float32(int32(math.Float32bits(x)-127<<23)) * 0x1p-23)
 }
 
-// LinearBins sets dst[i] to src[i]·scale + ½, clamped to [0, top] and truncated.
-func LinearBins(dst []uint8, src []float64, scale, top float64) {
+// LinearBins sets dst[i] to src[i]·scale + offset, clamped to [0, top] and truncated.
+func LinearBins(dst []uint8, src []float64, scale, offset, top float64) {
 	for i, v := range src[:len(dst)] {
-		dst[i] = uint8(min(max(float64(v*scale)+0.5, 0), top))
+		dst[i] = uint8(min(max(float64(v*scale)+offset, 0), top))
 	}
 }
 
@@ -27,31 +27,39 @@ func LogBins(dst []uint8, src []float32, scale, offset, steps, top float32) {
 	}
 }
 
-// A Window describes the neighbourhoods of a run of cells along one axis.
+// A Window describes the neighbourhoods of some runs of cells along one axis.
 type Window struct {
-	// Corners holds pairs of offsets into a table of running sums. The sum over
-	// the window of cell i is Base plus, for each pair (a, b), table[a+i] − table[b+i].
+	// Corners holds pairs of offsets into a table of running sums. The sum over the window of
+	// cell i is that of table[a+i] − table[b+i] for each pair (a, b), or if Whole, of table[a] − table[b].
 	Corners []int
-	Base    uint32
+	Whole   bool
+	// A run has Width cells, a multiple of [Lanes]. Each lies so much further on than the one before.
+	Width, SelfStep, TableStep int
 	// The window of cell i holds Cross cells for each position in [0, Length)
 	// that is within Radius of First + i.
-	First, Radius, Length, Cross float32
+	First, Radius, Length int32
+	Cross                 float32
 	// Floor is added to each mean. It must be positive.
 	Floor float32
 }
 
-// WindowLogMeans sets dst[i], for i ≥ from, to RoughLog2 of w.Floor plus the
-// mean over the window of cell i, less the cell itself, which holds self[i].
-func WindowLogMeans(dst []float32, self []uint16, table []uint32, w *Window, from int) {
-	for i := from; i < len(dst); i++ {
-		sum := w.Base - uint32(self[i])
-		for k := 0; k < len(w.Corners); k += 2 {
-			sum += table[w.Corners[k]+i] - table[w.Corners[k+1]+i]
+// AddWindowLogs adds to each of dst slope times the RoughLog2 of w.Floor plus the
+// mean over its window, less the cell itself, which self holds.
+func AddWindowLogs(dst []float32, self []uint16, table []uint32, w *Window, slope float32) {
+	for run := range len(dst) / w.Width {
+		for i := range w.Width {
+			sum, shift := -uint32(self[run*w.SelfStep+i]), run*w.TableStep
+			if !w.Whole {
+				shift += i
+			}
+			for k := 0; k < len(w.Corners); k += 2 {
+				sum += table[w.Corners[k]+shift] - table[w.Corners[k+1]+shift]
+			}
+			at := w.First + int32(i)
+			width := min(at, w.Radius) + min(w.Length-1-at, w.Radius) + 1
+			share := 1 / max(float32(float32(width)*w.Cross)-1, 1)
+			dst[run*w.Width+i] += float32(slope * RoughLog2(float32(float32(int32(sum))*share)+w.Floor))
 		}
-		at := w.First + float32(i)
-		width := min(at, w.Radius) + min(w.Length-1-at, w.Radius) + 1
-		others := max(float32(width*w.Cross)-1, 1)
-		dst[i] = RoughLog2(float32(int32(sum))/others + w.Floor)
 	}
 }
 
@@ -76,11 +84,10 @@ func SumLanes(sums *[Lanes]float64, x []float64) {
 	}
 }
 
-// DistanceLanes adds (a[i] − b[i])² to sums[i%Lanes].
-func DistanceLanes(sums *[Lanes]float64, a, b []float64) {
-	for i, v := range b[:len(a)] {
-		d := a[i] - v
-		sums[i%Lanes] += float64(d * d)
+// SumLanes32 adds x[i] to sums[i%Lanes].
+func SumLanes32(sums *[Lanes]float32, x []float32) {
+	for i, v := range x {
+		sums[i%Lanes] += v
 	}
 }
 

@@ -1,58 +1,5 @@
 package generic
 
-import "math"
-
-// How many values on each side [NeighbourMeans] and [Wiener] read.
-const (
-	NeighbourReach = 4
-	ScatterReach   = 12
-)
-
-// NeighbourMeans sets dst[i] to the mean of the values around src[i+NeighbourReach],
-// with weights that fall linearly with the distance.
-func NeighbourMeans(dst, src []float64) {
-	for i := range dst {
-		around, box, sum := src[i:][:2*NeighbourReach+1], 0.0, 0.0
-		for k := 1; k <= NeighbourReach; k++ {
-			box = box + around[NeighbourReach-k] + around[NeighbourReach+k]
-			sum += box
-		}
-		dst[i] = sum * (1. / (NeighbourReach * (NeighbourReach + 1)))
-	}
-}
-
-// SquaredGaps sets dst[i] to (a[i] − b[i])².
-func SquaredGaps(dst, a, b []float64) {
-	for i := range dst {
-		dst[i] = (a[i] - b[i]) * (a[i] - b[i])
-	}
-}
-
-// A Filter holds the settings of [Wiener].
-type Filter struct {
-	Noise float64 // the variance of the noise
-	Least float64 // the scatter is at least this plus the mean; it must be positive
-	// The filter's share rises from 0 to Most as the mean goes from From to 2·From
-	// times the root of the scatter.
-	From, Most float64
-}
-
-// Wiener moves dst[i] towards noisy[i] shrunk to means[i], by the part of the
-// scatter that is noise. The scatter is the mean of squares around i+ScatterReach.
-func Wiener(dst, noisy, means, squares []float64, f *Filter) {
-	for i, old := range dst {
-		var sums [2]float64
-		for k, v := range squares[i:][:2*ScatterReach+1] {
-			sums[k%2] += v
-		}
-		scatter := max((sums[0]+sums[1])*(1./(2*ScatterReach+1)), means[i]+f.Least)
-		inverse := 1 / math.Sqrt(scatter)
-		shrunk := max(noisy[i]+float64((means[i]-noisy[i])*(inverse*inverse*f.Noise)), 0)
-		share := min(max(float64(means[i]*inverse*(1/f.From))-1, 0), 1) * f.Most
-		dst[i] = old + float64(share*(shrunk-old))
-	}
-}
-
 // MultiplyUnless multiplies dst[i] by src[i] where skip[i] is 0.
 func MultiplyUnless(dst, src []float64, skip []uint8) {
 	for i, s := range skip[:len(dst)] {

@@ -19,9 +19,12 @@ type workers struct {
 }
 
 // run calls work on pieces of [0, n), where each index stands for cost cells.
-func (t *workers) run(n, cost int, work func(lo, hi int)) {
+func (t *workers) run(n, cost int, work func(lo, hi int)) { t.runBy(n, max(grain/cost, 1), work) }
+
+// runBy calls work on pieces of [0, n) that have this length.
+func (t *workers) runBy(n, piece int, work func(lo, hi int)) {
 	if t.err == nil {
-		t.err = threads.For(t.ctx, n, max(grain/cost, 1), work)
+		t.err = threads.For(t.ctx, n, piece, work)
 	}
 }
 

@@ -36,20 +36,21 @@ func (l *level) isThin(rows float64) bool {
 	return n >= enoughCells && n <= longestChain && rows < thinRows*math.Sqrt(float64(n)*l.variance())
 }
 
-// applyChain sets the estimates to those of a chain and returns true, unless the learned prior is far likelier.
-func (d *denoiser) applyChain(estimates []float64) bool {
+// chained returns the estimates of a chain, or nil if the learned prior is far likelier.
+func (d *denoiser) chained() source {
 	chances := d.binChances()
 	width := ceilDiv(len(d.bin), chainLinks)
 	c := d.newChain(chances, len(d.bin), ceilDiv(len(d.bin), width))
 	links, score := c.forward(d.bin, width)
 	if score+chainMargin < d.scoreUnder(chances) {
-		return false
+		return nil
 	}
+	estimates := make([]float64, len(d.bin))
 	c.backward(estimates, links)
 	for i, y := range d.level.noisy {
 		estimates[i] += ramp(y*d.unit, passFrom, passAt) * (y - estimates[i])
 	}
-	return true
+	return func(dst []float64, lo int) { copy(dst, estimates[lo:]) }
 }
 
 // binChances returns the likelihood of each bin at each value. Under Laplace noise it is summed over

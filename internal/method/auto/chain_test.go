@@ -12,8 +12,7 @@ func TestBinChancesAreThoseOfTheNoise(t *testing.T) {
 		for y := -math.Ceil(50 / eps); y < 100/eps; y++ {
 			l.noisy = append(l.noisy, y)
 		}
-		d := &denoiser{scale: newScale(l.law, temperament{}), level: l, bin: make([]uint8, len(l.noisy))}
-		d.setBins(0, len(l.noisy))
+		d := &denoiser{scale: newScale(l.law, temperament{}), bin: l.binned(&workers{ctx: t.Context()}).bin}
 		chances := d.binChances()
 		for i, a := range d.values {
 			want := make([]float64, d.bins)

@@ -1,8 +1,10 @@
 package auto
 
 import (
+	"bytes"
 	"math"
 
+	"github.com/dphist/dphist/internal/large"
 	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/kernels/generic"
 )
@@ -26,13 +28,13 @@ func contextIndex(class int) float64 {
 // Each block has a mark: its first estimate, compressed. The mark is regressed on
 // the mean marks in several windows around the block, and on its guess. Windows
 // leave the block itself out, so its class is all but independent of its noise.
-func (d *denoiser) classifyByContext(first model, table *table, guesses *[classes]float64, guessed bool, ordered []bool, spare posterior) []uint8 {
+func (d *denoiser) classifyByContext(counts *census, ordered []bool, spare []float64) classing {
 	s := newWindowSums(d.level.shape, ordered)
 	if len(s.windows) == 0 {
 		return nil
 	}
 	s.denoiser = d
-	marks := s.setMarks(first, table, guesses)
+	marks, guessed := s.setMarks(counts), d.class != nil
 	if guessed {
 		s.ofGuess = new([classes]float32)
 		for c := range s.ofGuess {
@@ -47,31 +49,37 @@ func (d *denoiser) classifyByContext(first model, table *table, guesses *[classe
 	if d.err != nil || !(deviation > 1e-6) {
 		return nil
 	}
-	out := make([]uint8, len(d.bin))
+	out := large.Make[uint8](len(d.bin))
 	atMean := unlog(classAtMean / classSteps)
 	scale := atMean / (classOffset * deviation)
-	s.run(s.tiles, s.width, func(lo, hi int) {
-		z, feature, class := make([]float32, padded(s.width)), make([]float32, padded(s.width)), make([]uint8, padded(s.width))
-		var at place
-		for k := lo; k < hi; k++ {
-			s.locate(&at, k)
-			n := padded(at.n)
+	s.eachTile(1, func(int) func(*place) {
+		predictions := make([]float32, s.height*padded(s.width))
+		return func(p *place) {
+			z := predictions[:p.rows*padded(p.n)]
 			clear(z)
 			for f, slope := range slopes {
-				s.feature(feature[:n], &at, f)
-				kernels.AddScaled32(z[:n], feature, float32(slope))
+				if slope != 0 {
+					s.addFeature(z, p, f, float32(slope))
+				}
 			}
-			kernels.LogBins(class[:n], z, float32(scale), float32(atMean-scale*mean), classSteps, classes-1)
-			if s.stride == 1 {
-				copy(out[at.block:], class[:at.n])
-				continue
-			}
-			for i, c := range class[:at.n] {
-				out[at.block+i*s.stride] = c
+			kernels.LogBins(p.bins[:len(z)], z, float32(scale), float32(atMean-scale*mean), classSteps, classes-1)
+			for k := range p.rows {
+				s.store(out[p.block+k*p.blockStep:], p.bins[k*padded(p.n):][:p.n])
 			}
 		}
 	})
 	return out
+}
+
+// store sets the entries of a row, from its first on.
+func (s *windowSums) store(dst, row []uint8) {
+	if s.stride == 1 {
+		copy(dst, row)
+		return
+	}
+	for i, v := range row {
+		dst[i*s.stride] = v
+	}
 }
 
 // regress returns the slopes, by ridge regression on evenly spaced tiles, and the
@@ -81,39 +89,33 @@ func (s *windowSums) regress() (slopes []float64, mean, deviation float64) {
 	n := k + 2 // the regressors, the mark and a constant
 	every := min(max(len(s.bin)/sampled, 1), 16) | 1
 	centre := generic.RoughLog2(s.floor * float32(1+1/markFloor))
-	perPiece := max(grain/s.width, 1)
-	pieces := make([][]float64, ceilDiv(ceilDiv(s.tiles, every), perPiece))
-	s.run(ceilDiv(s.tiles, every), s.width, func(lo, hi int) {
+	pieces := make([][]float64, ceilDiv(ceilDiv(s.tiles, every), s.tilesPerPiece()))
+	s.eachTile(every, func(piece int) func(*place) {
 		// Short tiles gather in the columns, until those are long enough for the products.
 		const enough = 256
-		room, filled := enough+padded(s.width), 0
+		room, filled := enough+s.height*padded(s.width), 0
 		gram, store := make([]float64, n*n), make([]float32, n*room)
+		pieces[piece] = gram
 		column := func(f int) []float32 { return store[f*room:][:room] }
 		for i := range room {
 			column(k + 1)[i] = 1
 		}
-		var at place
-		var kept []int
-		for t := lo; t < hi; t++ {
-			s.locate(&at, t*every)
-			kept = kept[:0]
-			marks, target := s.marks[at.row*s.length+at.from:], column(k)[filled:]
-			for i, b := range s.along(&at.bins, s.bin, at.block, at.n) {
-				if b != noBin {
-					target[len(kept)] = generic.RoughLog2(float32(marks[i])+s.floor) - centre
-					kept = append(kept, i)
+		var measured []span
+		return func(p *place) {
+			measured = s.targets(column(k)[filled:], measured[:0], p, centre)
+			kept := 0
+			for f := 0; f < k && len(measured) > 0; f++ {
+				values := column(f)[filled:][:p.rows*padded(p.n)]
+				clear(values)
+				s.addFeature(values, p, f, 1)
+				kept = 0
+				for _, m := range measured {
+					kept += copy(values[kept:], values[m.from:m.to])
 				}
 			}
-			for f := 0; f < k && len(kept) > 0; f++ {
-				values := column(f)[filled:][:padded(at.n)]
-				s.feature(values, &at, f)
-				for j := 0; j < len(kept) && len(kept) < at.n; j++ {
-					values[j] = values[kept[j]]
-				}
-			}
-			filled += len(kept)
-			if filled < enough && t < hi-1 {
-				continue
+			filled += kept
+			if filled < enough && !p.last {
+				return
 			}
 			for i := range n {
 				if i < k {
@@ -125,7 +127,6 @@ func (s *windowSums) regress() (slopes []float64, mean, deviation float64) {
 			}
 			filled = 0
 		}
-		pieces[lo/perPiece] = gram
 	})
 	if s.err != nil {
 		return nil, 0, 0
@@ -152,4 +153,31 @@ func (s *windowSums) regress() (slopes []float64, mean, deviation float64) {
 		}
 	}
 	return slopes, mean, math.Sqrt(deviation)
+}
+
+// A span is a run of the blocks in a tile whose rows are padded.
+type span struct{ from, to int }
+
+// targets appends the spans of a tile's measured blocks, and sets dst to the logarithms of their marks, less centre.
+func (s *windowSums) targets(dst []float32, measured []span, p *place, centre float32) []span {
+	for k := range p.rows {
+		marks, bins, first := s.marks[(p.row+k)*s.length+p.from:], s.along(&p.bins, s.bin, p, k), k*padded(p.n)
+		for i := 0; i < len(bins); i++ {
+			run := bytes.IndexByte(bins[i:], noBin)
+			if run < 0 {
+				run = len(bins) - i
+			}
+			for j, mark := range marks[i : i+run] {
+				dst[j] = generic.RoughLog2(float32(mark)+s.floor) - centre
+			}
+			if run > 0 {
+				measured = append(measured, span{first + i, first + i + run})
+			}
+			dst, i = dst[run:], i+run
+			for i+1 < len(bins) && bins[i+1] == noBin {
+				i++
+			}
+		}
+	}
+	return measured
 }

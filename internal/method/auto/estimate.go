@@ -8,6 +8,7 @@ import (
 	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/internal/large"
 	"github.com/dphist/dphist/kernels"
+	"gonum.org/v1/gonum/floats"
 )
 
 // tiny is the least count, so that any set of blocks can be rescaled.
@@ -17,63 +18,71 @@ const tiny = 1e-12
 // variance, and so its share of any correction.
 type posterior struct{ mean, weight []float64 }
 
-// estimate sets counts to an estimate of each cell. None is negative.
+// estimate sets counts to an estimate of each cell, in hundredths. None is negative.
 func (p *plan) estimate(ctx context.Context, counts []float64, m *measurements) error {
 	t := &workers{ctx: ctx}
-	cells := posterior{counts, large.Make[float64](len(counts))}
+	cells := &draft{workers: t, level: m.levels[len(m.levels)-1], mean: counts}
 	if len(m.levels) == 1 {
-		p.estimateFlat(t, m.levels[0], cells)
+		p.estimateFlat(cells)
 	} else {
-		p.estimateTree(t, m.levels, cells)
+		p.estimateTree(t, m.levels, posterior{counts, large.Make[float64](len(counts))})
 	}
+	cells.finish()
 	return t.err
 }
 
-// roughTotal returns the sum of the top level, or its noise where that is more.
-func roughTotal(t *workers, top *level) float64 {
-	sum := t.total(len(top.noisy), func(lo, hi int) float64 { return kernels.SumFloats(top.noisy[lo:hi]) })
-	return max(sum, leastTotal*math.Sqrt(float64(len(top.noisy))*pick(top.sigma > 0, top.variance(), variance(top.rest))))
-}
+// A source sets dst to the estimates of at most a grain of cells, from lo on.
+type source func(dst []float64, lo int)
 
 // estimateFlat estimates cells that were measured with the whole budget.
-func (p *plan) estimateFlat(t *workers, l *level, b posterior) {
-	n := len(l.noisy)
+func (p *plan) estimateFlat(cells *draft) {
+	t := cells.workers
+	l, n := cells.level.binned(t), len(cells.mean)
+	merged := grid.Regular(l.shape, mergedSide(l.level, p.ordered, l.rows))
 	// A few cells are too few to learn a prior from.
 	trust := ramp(math.Log(float64(n)), math.Log(fewCells), math.Log(enoughCells))
-	if l.own > exactBudget {
-		trust = 0
+	if l.own > exactBudget || trust == 0 {
+		cells.start(l.distrusting(nil, 0))
+		p.mend(cells, merged, nil, false)
+		return
 	}
-	rows := roughTotal(t, l)
-	merged := grid.Regular(l.shape, mergedSide(l, p.ordered, rows))
+	best := learn(t, l, p.ordered, nil, cells.mean)
+	var byGuess classing
+	if modelled, classes := p.learnByMixture(cells, l, best, merged); modelled != nil && modelled.score > best.score+cellMargin {
+		best, byGuess = modelled, classes
+	}
 	axis := slices.Index(l.shape, n)
-	isLine, chained := axis >= 0 && p.ordered[axis], false
-	var guess []float32
-	if trust > 0 {
-		best := learn(t, l, p.ordered, nil, rows/float64(n), b)
-		best.apply(b)
-		chained = isLine && t.err == nil && l.isThin(rows) && best.applyChain(b.mean)
-		if p.worthModelling(t, l, b, merged) {
-			guess = p.mixtureGuess(t, l, b, merged)
-			// In a large table, context adds little to the mixture, and would double the time.
-			if modelled := learn(t, l, pick(n <= 4*mostTerms, p.ordered, nil), guess, 0, b); modelled.score > best.score+cellMargin {
-				best = modelled
-			} else {
-				guess = nil
+	isLine := axis >= 0 && p.ordered[axis]
+	var chain source
+	if isLine && t.err == nil && l.isThin(l.rows) {
+		chain = best.chained()
+	}
+	estimates := pick(chain != nil, chain, best.estimates)
+	if trust < 1 {
+		estimates = l.distrusting(estimates, trust)
+	}
+	if isLine {
+		estimates = l.smoothed(estimates)
+	}
+	cells.start(estimates)
+	p.mend(cells, merged, byGuess, chain != nil)
+}
+
+// distrusting gives some estimates only this share, and the noisy counts the rest.
+func (l *level) distrusting(estimates source, share float64) source {
+	return func(dst []float64, lo int) {
+		if share == 0 {
+			clear(dst)
+		} else {
+			estimates(dst, lo)
+			floats.Scale(share, dst)
+		}
+		for i, y := range l.noisy[lo:][:len(dst)] {
+			if y > 0 {
+				dst[i] += (1 - share) * y
 			}
-			best.apply(b)
 		}
 	}
-	if trust < 1 {
-		t.run(n, 1, func(lo, hi int) {
-			for i := lo; i < hi; i++ {
-				b.mean[i] = pick(trust > 0, trust*b.mean[i], 0) + (1-trust)*max(l.noisy[i], 0)
-			}
-		})
-	}
-	if trust > 0 && isLine {
-		b.smooth(t, l)
-	}
-	p.mend(t, l, b, merged, guess, chained)
 }
 
 // estimateTree denoises the levels from the top down, each with a guess from the
@@ -83,17 +92,18 @@ func (p *plan) estimateTree(t *workers, levels []*level, cells posterior) {
 	below := make([]posterior, len(levels)) // the sums of each block's children
 	var totals []float64
 	for i, l := range levels {
+		rounded := l.binned(t)
 		var guess []float32
 		if i == 0 {
-			guess = interpolate(t, grid.Regular(p.shape, p.shape), l.blocks, []float64{roughTotal(t, l)})
+			guess = interpolate(t, grid.Regular(p.shape, p.shape), l.blocks, []float64{rounded.rows}, nil)
 		} else {
-			guess = interpolate(t, levels[i-1].blocks, l.blocks, totals)
+			guess = interpolate(t, levels[i-1].blocks, l.blocks, totals, nil)
 		}
 		b := cells
 		if i < len(levels)-1 {
 			b = posterior{large.Make[float64](len(guess)), large.Make[float64](len(guess))}
 		}
-		learn(t, l, p.ordered, guess, 0, b).apply(b)
+		learn(t, rounded, p.ordered, l.classesOf(t, guess), b.mean).apply(b)
 		posteriors[i] = b
 		if i == 0 {
 			totals = b.mean

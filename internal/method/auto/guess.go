@@ -9,20 +9,26 @@ import (
 )
 
 // interpolate divides each parent's total among its children, so that the density
-// runs smoothly from one parent to the next. It takes the axes in turn.
-func interpolate(t *workers, parent, child *grid.Blocks, totals []float64) []float32 {
+// runs smoothly from one parent to the next. It takes the axes in turn. It works in the two
+// halves of spare, if that has a word for each child.
+func interpolate(t *workers, parent, child *grid.Blocks, totals, spare []float64) []float32 {
 	guess := make([]float32, len(totals))
-	for i, v := range totals {
-		guess[i] = float32(v)
-	}
+	kernels.Narrow(guess, totals)
+	both := large.View[float32](spare)
+	free, used := both[:len(spare)], both[len(spare):]
 	inner := 1
 	for a, n := range slices.Backward(child.Fine) {
-		switch {
-		case child.Coarse[a] == parent.Coarse[a]:
-		case parent.Cuts[a].Ends != nil || child.Cuts[a].Ends != nil:
-			guess = divideGroups(t, guess, parent, child, a, inner)
-		default:
-			guess = interpolateAxis(t, guess, n, parent.Cuts[a].Step, child.Cuts[a].Step, inner)
+		if child.Coarse[a] > parent.Coarse[a] {
+			size := len(guess) / parent.Coarse[a] * child.Coarse[a]
+			if len(free) < size {
+				free = large.Make[float32](size)
+			}
+			if parent.Cuts[a].Ends != nil || child.Cuts[a].Ends != nil {
+				divideGroups(t, free[:size], guess, parent, child, a, inner)
+			} else {
+				interpolateAxis(t, free[:size], guess, n, parent.Cuts[a].Step, child.Cuts[a].Step, inner)
+			}
+			guess, free, used = free[:size], used, free
 		}
 		inner *= child.Coarse[a]
 	}
@@ -30,18 +36,17 @@ func interpolate(t *workers, parent, child *grid.Blocks, totals []float64) []flo
 }
 
 // divideGroups divides the groups of a hierarchy by the sizes of their children.
-func divideGroups(t *workers, src []float32, parent, child *grid.Blocks, a, inner int) []float32 {
+func divideGroups(t *workers, dst, src []float32, parent, child *grid.Blocks, a, inner int) {
 	parents, children := parent.Coarse[a], child.Coarse[a]
 	size := func(b *grid.Blocks, i int) float32 { return float32(b.Start(a, i+1) - b.Start(a, i)) }
-	dst := large.Make[float32](len(src) / parents * children)
 	t.run(len(dst)/inner, inner, func(lo, hi int) {
+		clear(dst[lo*inner : hi*inner])
 		for row := lo; row < hi; row++ {
 			own := row % children
 			group := parent.Holding(a, child.Start(a, own))
 			kernels.AddScaled32(dst[row*inner:][:inner], src[(row/children*parents+group)*inner:], size(child, own)/size(parent, group))
 		}
 	})
-	return dst
 }
 
 // A blend is a child's share of the densities of the parent before its own, its
@@ -70,9 +75,8 @@ func blends(p, n, parentSide, side int) (each []blend, sum blend) {
 	return each, sum
 }
 
-func interpolateAxis(t *workers, src []float32, n, parentSide, side, inner int) []float32 {
+func interpolateAxis(t *workers, dst, src []float32, n, parentSide, side, inner int) {
 	parents, children, fan := ceilDiv(n, parentSide), ceilDiv(n, side), ceilDiv(parentSide, side)
-	dst := large.Make[float32](len(src) / parents * children)
 	// Only the first parent and the last two differ from the second.
 	var each [4][]blend
 	var sums [4]blend
@@ -97,6 +101,7 @@ func interpolateAxis(t *workers, src []float32, n, parentSide, side, inner int) 
 				}
 				for j, b := range each[k] {
 					slab := dst[to+j*inner:][:width]
+					clear(slab)
 					kernels.AddScaled32(slab, x, b.before)
 					kernels.AddScaled32(slab, y, b.own)
 					kernels.AddScaled32(slab, z, b.after)
@@ -111,7 +116,6 @@ func interpolateAxis(t *workers, src []float32, n, parentSide, side, inner int) 
 			}
 		}
 	})
-	return dst
 }
 
 // normalise scales the three totals around a parent so that its children, whose

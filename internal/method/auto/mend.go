@@ -7,6 +7,7 @@ import (
 	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/internal/marginal/lattice"
 	"github.com/dphist/dphist/kernels"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A mender takes the bias out of the long sums of a table.
@@ -21,7 +22,7 @@ type mender struct {
 	mean, noisy []float64
 	// room is each entry's share of a correction: its estimate, up to about the size of the noise.
 	room []float64
-	// squares has the squared residuals of each entry's cells. It is nil for the cells themselves.
+	// squares has the squared residuals of each entry's cells.
 	squares []float64
 
 	cells   int     // of the level
@@ -33,117 +34,83 @@ type mender struct {
 	chained bool
 }
 
-// mend mends the cells of a level: their margins of one axis bin by bin, and all others in
-// merged blocks. guess is the mixture's, if that gave the prior, and chained says whether a
-// chain gave the estimates. It overwrites b's weights.
-func (p *plan) mend(t *workers, l *level, b posterior, merged *grid.Blocks, guess []float32, chained bool) {
-	table := mergeResiduals(t, l, b, merged, guess)
-	table.chained = chained
-	scatter := table.scatter
-	if guess != nil {
-		scatter = scatterOf(t, l, b.mean)
-	}
-	if scatter == 0 {
-		return
-	}
-	cells := newMender(t, l, b, scatter)
-	for a, n := range l.shape {
-		if merged.Coarse[a] < n && n < len(l.noisy) {
-			cells.mend(marginOn(l.shape, a))
+// mend mends the cells: their margins of one axis bin by bin, and all others in merged blocks.
+// byGuess has the classes of the mixture, if that gave the prior, and chained says whether a
+// chain gave the estimates.
+func (p *plan) mend(cells *draft, merged *grid.Blocks, byGuess classing, chained bool) {
+	shape, n := merged.Fine, len(cells.mean)
+	for a, bins := range shape {
+		// The slices of a very long axis are thin, and are taken a few at a time.
+		side := slices.Clone(shape)
+		side[a] = ceilDiv(bins, max(mostTerms, n/thinSlice))
+		if parts := ceilDiv(bins, side[a]); merged.Coarse[a] < parts && bins < n && n >= leastPart*parts {
+			cells.within(grid.Regular(shape, side), nil, (*mender).giveBack)
 		}
 	}
-	cells.sumInto(table, merged)
-	cells.through(merged, table, func(table *mender) { table.mendMargins(p.ordered) })
-}
-
-func scatterOf(t *workers, l *level, mean []float64) float64 {
-	return t.total(len(mean), func(lo, hi int) float64 { return kernels.SquaredDistance(l.noisy[lo:hi], mean[lo:]) })
-}
-
-// mergeResiduals returns the mender of blocks of cells, as yet without their estimates. It
-// overwrites b's weights.
-func mergeResiduals(t *workers, l *level, b posterior, blocks *grid.Blocks, guess []float32) *mender {
-	table := &mender{workers: t, shape: blocks.Coarse, cells: len(l.noisy), leastSpread: leastSpread}
-	noisy, spare := l.noisy, b.weight
-	if guess != nil && l.sigma == 0 {
-		noisy = spare
-		t.run(len(noisy), 1, func(lo, hi int) { l.readBySign(noisy[lo:hi], l.noisy[lo:], b.mean[lo:], guess[lo:]) })
-	}
-	table.noisy = gather(t, blocks, noisy)
-	t.run(len(noisy), 1, func(lo, hi int) { kernels.SquaredGaps(spare[lo:hi], noisy[lo:], b.mean[lo:]) })
-	table.squares = gather(t, blocks, spare)
-	table.scatter = kernels.SumFloats(table.squares)
-	return table
-}
-
-// newMender returns the mender of a level's cells. It keeps their room in b's weights.
-func newMender(t *workers, l *level, b posterior, scatter float64) *mender {
-	// Among few cells, there must be room for a few deviations of the total.
-	most := max(pick(len(varying(l.shape)) < ways, mostRoom, marginRoom), 4/math.Sqrt(float64(len(b.mean))))*math.Sqrt(l.variance()) + tiny
-	t.run(len(b.mean), 1, func(lo, hi int) {
-		mean := b.mean[lo:hi]
-		room := b.weight[lo:][:len(mean)]
-		for i, x := range mean {
-			room[i] = min(x+tiny, most)
-		}
+	cells.within(merged, cells.level.bySign(byGuess), func(table *mender) {
+		table.leastSpread, table.chained = leastSpread, chained
+		table.mendMargins(p.ordered)
 	})
-	return &mender{workers: t, shape: l.shape, mean: b.mean, noisy: l.noisy, room: b.weight, cells: len(b.mean), scatter: scatter}
 }
 
-// sumInto gives a table of m's blocks their estimates and their room.
-func (m *mender) sumInto(table *mender, blocks *grid.Blocks) {
-	table.mean, table.room = gather(m.workers, blocks, m.mean), gather(m.workers, blocks, m.room)
-}
+// leastPart is the fewest cells whose noise adds up to one that is nearly normal.
+const leastPart = 4
 
 // merge returns the mender of blocks of m's entries.
 func (m *mender) merge(blocks *grid.Blocks) *mender {
 	table := *m
-	table.shape, table.noisy = blocks.Coarse, gather(m.workers, blocks, m.noisy)
-	m.sumInto(&table, blocks)
-	if m.squares != nil {
-		table.squares = gather(m.workers, blocks, m.squares)
-	} else {
-		table.squares = blocks.Sizes()
-		for i := range table.squares {
-			table.squares[i] *= m.scatter / float64(m.cells)
-		}
+	table.shape = blocks.Coarse
+	for _, values := range []*[]float64{&table.mean, &table.noisy, &table.room, &table.squares} {
+		*values = gather(m.workers, blocks, *values)
 	}
 	return &table
 }
 
-// through lets change mend a table of m's blocks, and passes what it did on to m.
-func (m *mender) through(blocks *grid.Blocks, table *mender, change func(*mender)) {
-	before, rooms := slices.Clone(table.mean), slices.Clone(table.room)
-	change(table)
-	if slices.Equal(before, table.mean) {
+// moves lets change mend m, whose entries are these blocks, and returns how the parts of each
+// must move: by a step times their room, and by an even amount. Either is nil where all are 0.
+//
+// No part moves by more than its room. What is still missing then is too thin to have
+// been seen in any one of them, and is spread evenly.
+func (m *mender) moves(blocks *grid.Blocks, change func(*mender)) (steps, even []float64) {
+	before, rooms := slices.Clone(m.mean), slices.Clone(m.room)
+	change(m)
+	if slices.Equal(before, m.mean) {
+		return nil, nil
+	}
+	steps, even = before, rooms
+	missing := false
+	for i, room := range rooms {
+		gap := m.mean[i] - before[i]
+		steps[i], even[i] = gap/(room+tiny), 0
+		if steps[i] > 1 {
+			steps[i], even[i], missing = 1, gap-room, true
+		} else if steps[i] < -1 {
+			steps[i] = -1
+		}
+	}
+	if !missing {
+		return steps, nil
+	}
+	floats.Div(even, blocks.Sizes())
+	return steps, even
+}
+
+// within lets change mend the table of some blocks, and passes what it did on to m.
+func (m *mender) within(blocks *grid.Blocks, change func(*mender)) {
+	if slices.Equal(blocks.Coarse, m.shape) {
+		change(m)
 		return
 	}
-	// No entry moves by more than its room. What is still missing then is too thin to have
-	// been seen in any one of them, and is spread evenly.
-	steps, even := before, make([]float64, len(before))
-	for i, room := range rooms {
-		gap := table.mean[i] - before[i]
-		steps[i], even[i] = max(min(gap/room, 1), -1), max(gap-room, 0)
+	steps, even := m.merge(blocks).moves(blocks, change)
+	if steps != nil {
+		m.withParents(blocks, steps, func(lo, hi int, step []float64) { kernels.Nudge(m.mean[lo:hi], step, m.room[lo:], 0) })
 	}
-	m.withParents(blocks, steps, func(lo, hi int, step []float64) { kernels.Nudge(m.mean[lo:hi], step, m.room[lo:], 0) })
-	if slices.Max(even) > 0 {
-		for i, size := range blocks.Sizes() {
-			even[i] /= size
-		}
+	if even != nil {
 		m.withParents(blocks, even, func(lo, hi int, even []float64) {
 			kernels.Accumulate(m.mean[lo:hi], even)
 			kernels.Accumulate(m.room[lo:hi], even)
 		})
 	}
-}
-
-// within lets change mend the table of some blocks.
-func (m *mender) within(blocks *grid.Blocks, change func(*mender)) {
-	if m.squares != nil && slices.Equal(blocks.Coarse, m.shape) {
-		change(m)
-		return
-	}
-	m.through(blocks, m.merge(blocks), change)
 }
 
 // mendMargins mends the total, and the margins of up to three axes from the coarsest on. Counts
@@ -182,9 +149,9 @@ func (m *mender) mendScales(ordered []bool) {
 	}
 }
 
-// mend mends the sums of one partition, unless its parts have too few cells for their noise to be nearly normal.
+// mend mends the sums of one partition, unless its parts have too few cells.
 func (m *mender) mend(parts *grid.Blocks) {
-	if n := grid.Size(parts.Coarse); n == 1 || m.cells >= 4*n {
+	if n := grid.Size(parts.Coarse); n == 1 || m.cells >= leastPart*n {
 		m.within(parts, (*mender).giveBack)
 	}
 }

@@ -95,10 +95,7 @@ type measured struct {
 
 func (m measured) Estimate(ctx context.Context, e *method.Estimate) error {
 	e.Errors = newErrors(m.raw, interval.Level)
-	if err := m.plan.estimate(ctx, e.Counts, m.raw); err != nil {
-		return err
-	}
-	return method.RoundCounts(ctx, e.Counts)
+	return m.plan.estimate(ctx, e.Counts, m.raw)
 }
 
 // Kind is the stored kind of the errors of [Auto].

@@ -10,36 +10,41 @@ import (
 	"github.com/dphist/dphist/internal/marginal/fit"
 	"github.com/dphist/dphist/internal/marginal/lattice"
 	"github.com/dphist/dphist/internal/mixture"
+	"github.com/dphist/dphist/kernels"
 )
 
 // leastModelled is the fewest cells that are worth the time of a fit.
 const leastModelled = 1024
 
-// worthModelling reports whether a table has three axes or more, and many cells that a first
-// estimate has shrunk. Where most counts are large, no prior matters.
-func (p *plan) worthModelling(t *workers, l *level, first posterior, merged *grid.Blocks) bool {
-	return len(varying(merged.Coarse)) >= ways && len(l.noisy) >= leastModelled &&
-		scatterOf(t, l, first.mean) > float64(len(l.noisy))*l.variance()/4
-}
-
-// mixtureGuess returns what a mixture of product distributions expects of each cell, once it is
-// fitted to the margins of a first estimate. It overwrites that estimate's weights.
+// learnByMixture returns a denoiser whose guesses are what a mixture of product distributions expects
+// of each cell, with the classes of those guesses. It overwrites the draft. It returns nil unless the
+// table has three axes or more, and a first denoiser shrinks many cells: no prior matters to large counts.
 //
-// The mended estimate is fitted, and not the noisy cells, or each cell would find its own noise in its prior.
-func (p *plan) mixtureGuess(t *workers, l *level, first posterior, merged *grid.Blocks) []float32 {
-	table := mergeResiduals(t, l, first, merged, nil)
-	newMender(t, l, first, table.scatter).sumInto(table, merged)
+// The margins of the mended first estimate are fitted, and not the noisy cells, or each cell would
+// find its own noise in its prior.
+func (p *plan) learnByMixture(cells *draft, l binned, first *denoiser, merged *grid.Blocks) (*denoiser, classing) {
+	t, n, axes := cells.workers, len(l.noisy), varying(merged.Coarse)
+	if len(axes) < ways || n < leastModelled || t.err != nil {
+		return nil, nil
+	}
+	cells.start(first.estimates)
+	table, noise := cells.merge(merged, nil), float64(n)*l.variance()
+	if table.scatter <= noise/4 {
+		return nil, nil
+	}
+	table.leastSpread = leastSpread
 	table.mendMargins(p.ordered)
 	if t.err != nil {
-		return nil
+		return nil, nil
 	}
-	shape := varying(merged.Coarse).Shape(merged.Coarse)
-	expected, err := fitMixture(t.ctx, table.mean, shape, noiseLeft*float64(len(l.noisy))*l.variance())
+	expected, err := fitMixture(t.ctx, table.mean, axes.Shape(merged.Coarse), noiseLeft*noise)
 	if err != nil {
 		t.err = err
-		return nil
+		return nil, nil
 	}
-	return interpolate(t, merged, l.blocks, expected)
+	byGuess := l.classesOf(t, interpolate(t, merged, l.blocks, expected, cells.mean))
+	// In a large table, context adds little to the mixture, and would double the time.
+	return learn(t, l, pick(n <= 4*mostTerms, p.ordered, nil), byGuess, cells.mean), byGuess
 }
 
 // fitMixture returns the table of a mixture that is fitted to a table's margins. The noise on
@@ -65,18 +70,21 @@ func fitMixture(ctx context.Context, table []float64, shape []int, variance floa
 	return model.Table(all), nil
 }
 
-// readBySign copies cells that have Laplace noise, but reads those that a guess finds all but
-// empty by whether they are above zero. That has half the variance of the noisy count. It is
-// scaled to have the mean of a count of 0 or 1, and so of any that lies far below the noise.
-func (w law) readBySign(dst, noisy, estimates []float64, guess []float32) {
-	q := exp(-w.own)
-	step, empty, standsOut := (1+q)/(1-q), emptyGuess*math.Sqrt(w.variance()), 2/w.own
-	below := -q / (1 - q)
-	for i, y := range noisy[:len(dst)] {
-		dst[i] = y
-		if estimates[i] <= standsOut {
-			sign := below + float64(step*min(max(y, 0), 1)) // y is whole
-			dst[i] += (sign - y) * empty / (float64(guess[i]) + empty)
-		}
+// bySign reads cells that have Laplace noise, and that a guess finds all but empty, by whether
+// they are above zero. That has half the variance of the noisy count. It is scaled to have
+// the mean of a count of 0 or 1, and so of any that lies far below the noise.
+func (l *level) bySign(byGuess classing) reading {
+	if byGuess == nil || l.sigma > 0 {
+		return nil
+	}
+	q, empty := exp(-l.own), emptyGuess*math.Sqrt(l.variance())
+	var shares [classes]float32
+	for c := range shares {
+		shares[c] = float32(empty / (guessOf(c)/l.own + empty))
+	}
+	return func(dst, mean []float64, lo int) {
+		var share [grid.FoldTile]float32
+		kernels.LookUp32(share[:len(dst)], byGuess[lo:], &shares)
+		kernels.ReadBySign(dst, l.noisy[lo:], mean, share[:], 2/l.own, -q/(1-q), (1+q)/(1-q))
 	}
 }

@@ -10,7 +10,6 @@ import (
 func (s *windowSums) addPeriod(table *markTable) {
 	if period := s.period(table); period > 0 {
 		s.windows = append(s.windows, window{across: make([]int, len(s.across)), period: period})
-		s.pad = max(s.pad, periodRepeats*period)
 	}
 }
 
@@ -19,7 +18,8 @@ func (s *windowSums) addPeriod(table *markTable) {
 func (s *windowSums) period(table *markTable) int {
 	// Differences drop the trend, which would make every distance look good.
 	steps := make([]float32, min(len(s.bin)-1, periodSample))
-	mark := func(i int) float32 { return float32(table[s.class[i]%classes][s.bin[i]]) }
+	class := s.class.of(0, len(steps)+1)
+	mark := func(i int) float32 { return float32(table[class[i]%classes][s.bin[i]]) }
 	for i := range steps {
 		steps[i] = mark(i+1) - mark(i)
 	}

@@ -28,11 +28,7 @@ type temperament struct {
 // noisy counts. Both hold whole counts only, which matters where ε is large.
 type scale struct {
 	temperament
-	unit      float64 // one count
-	step      float64 // the width of a bin
-	offset    float64 // see middle
-	bins      int     // for split blocks; those of stopped blocks follow
-	negative  int     // bins below that of 0. Under Laplace noise, a negative count says no more than 0.
+	binning
 	values    []float64
 	phi       []vector
 	byFeature []float64 // phi transposed, with rows padded to whole lanes
@@ -55,13 +51,11 @@ type bin struct {
 
 func newScale(noise law, temper temperament) *scale {
 	own := noise.own
-	s := &scale{temperament: temper, unit: own, step: own * math.Ceil(0.22/own), values: []float64{0}}
-	s.offset = own / 2 * (1 - math.Mod(math.Round(s.step/own), 2))
-	s.bins = int(topValue/s.step) + 1
+	s := &scale{temperament: temper, binning: newBinning(noise), values: []float64{0}}
 	for a := own * math.Ceil(leastValue/own); a < topValue-0.3; a += own * max(math.Round(min(a, max(valueGap, a*valueGrowth))/own), 1) {
 		s.values = append(s.values, a)
 	}
-	s.values = append(s.values, max(float64(s.bins-1)*s.step, s.values[len(s.values)-1]+own))
+	s.values = append(s.values, max(s.top(), s.values[len(s.values)-1]+own))
 	s.phi = make([]vector, len(s.values))
 	for i := 1; i < len(s.values); i++ {
 		s.phi[i][0] = s.emptyFreedom
@@ -89,17 +83,8 @@ func newScale(noise law, temper temperament) *scale {
 	return s
 }
 
-// middle returns the mean of the whole counts in a bin. Halves round up, so an
-// even number of them is off centre.
-func (s *scale) middle(bin int) float64 {
-	y := float64(bin-s.negative)*s.step - s.offset
-	return pick(s.negative > 0, y, max(y, 0))
-}
-
 func (s *scale) addGaussianKind(noise law) {
 	sigma := noise.sigma * s.unit
-	s.negative = int(3*sigma/s.step) + 1 // the first bin takes the thousandth that falls below
-	s.bins += s.negative
 	k := kind{variance: noise.variance(), gaussian: make([][]float64, s.bins)}
 	all := make([]float64, 0, s.bins*len(s.values))
 	for j := range k.gaussian {
@@ -185,16 +170,12 @@ func (s *scale) setBase(c *class) {
 	c.base[0] += zero
 }
 
-// A verdict turns a block's noisy count y into the estimate fixed + slope·y and
-// its weight, in counts.
-type verdict struct{ fixed, slope, weight float64 }
-
-// judge fills in the verdicts of a class's bins. Large counts pass through.
+// judge fills in the posterior means of a class's bins, and unless that is nil, their weights. Both are in counts.
 //
 // A weight is the posterior variance, widened by the estimate, since the prior may
 // be wrong. A block that is surely empty thus adds no noise to its parent, and a
 // full one counts as in least squares.
-func (s *scale) judge(c *class, out []verdict) {
+func (s *scale) judge(c *class, means, weights *table) {
 	left, right := make([][3]float64, len(s.values)+1), make([][3]float64, len(s.values)+1)
 	add := func(sum [3]float64, weight, a float64) [3]float64 {
 		return [3]float64{sum[0] + weight, sum[1] + weight*a, sum[2] + weight*a*a}
@@ -217,14 +198,18 @@ func (s *scale) judge(c *class, out []verdict) {
 				}
 			}
 			mean := moments[1] / moments[0]
+			means[c.id][k*s.bins+e.bin] = float32(mean)
+			if weights == nil {
+				continue
+			}
 			spread := max(moments[2]/moments[0]-mean*mean, 0)
 			y := s.middle(e.bin)
-			pass := ramp(y, passFrom, passAt)
-			if e.bin == s.bins-1 {
-				pass = 1
-			}
+			pass := pick(e.bin == s.bins-1, 1, s.passing(y))
 			weight := spread + pass*(kind.variance-spread) + weightPerCount*(mean+pass*(y/s.unit-mean))/s.unit
-			out[k*s.bins+e.bin] = verdict{(1 - pass) * mean, pass, min(kind.variance, weight+1e-9*kind.variance)}
+			weights[c.id][k*s.bins+e.bin] = float32(max(min(kind.variance, weight+1e-9*kind.variance), leastWeight))
 		}
 	}
 }
+
+// leastWeight keeps a weight above 0 in single precision, where the noise all but vanishes.
+const leastWeight = 1e-30

@@ -7,48 +7,50 @@ import (
 	"github.com/dphist/dphist/kernels/generic"
 )
 
-// smooth draws the cells of one ordered axis towards a running mean of their
+// smoothed draws the cells of one ordered axis towards a running mean of their
 // neighbours, where the counts are well above their own scatter.
 //
 // The priors are too coarse for such counts, and pass the largest through. Here a
 // Wiener filter takes over. Its signal variance is the scatter about the running
 // mean that noise does not explain, and at least that of Poisson counts, so near a
 // spike or an edge it leaves the noisy count nearly as it is.
-func (b posterior) smooth(t *workers, l *level) {
+func (l *level) smoothed(estimates source) source {
 	const near, far = generic.NeighbourReach, generic.ScatterReach
-	n := len(b.mean)
-	if n <= far {
-		return
+	const halo = near + far
+	n := len(l.noisy)
+	if n <= halo {
+		return estimates
 	}
-	means := large.Make[float64](n)
-	t.mirrored(n, near, func(dst []float64, from int) { copy(dst, b.mean[from:]) },
-		func(lo, hi int, around []float64) { kernels.NeighbourMeans(means[lo:hi], around) })
-	noise := l.variance()
+	noise := float32(l.variance())
 	filter := kernels.Filter{Noise: noise, Least: noise * (1 + 1./(2*near)), From: smoothFrom, Most: smoothMost}
-	t.mirrored(n, far, func(dst []float64, from int) { kernels.SquaredGaps(dst, l.noisy[from:], means[from:]) },
-		func(lo, hi int, squares []float64) {
-			kernels.Wiener(b.mean[lo:hi], l.noisy[lo:], means[lo:], squares, &filter)
-		})
+	return func(dst []float64, lo int) {
+		// The arrays are padded to whole vectors, and what is worked out from the padding is not used.
+		length := padded(len(dst)) + 2*halo + generic.Lanes
+		room := scratch.Borrow(3 * length)
+		defer room.Release()
+		first, end := max(lo-halo, 0), min(lo+len(dst)+halo, n)
+		old, rest := room.Floats()[:end-first], large.View[float32](room.Floats()[length:])
+		a, b, means, squares := rest[:length], rest[length:2*length], rest[2*length:3*length], rest[3*length:]
+		estimates(old, first)
+		mirror(a, old, first-(lo-halo), len(dst)+2*halo)
+		mirror(b, l.noisy[first:end], first-(lo-halo), len(dst)+2*halo)
+		kernels.NeighbourMeans(means[:length-generic.Lanes], squares, b[near:], a)
+		clear(squares[length-generic.Lanes:])
+		kernels.SumsOfFive(a[:padded(len(dst))+2*generic.Lanes], squares, 1)
+		kernels.SumsOfFive(squares[:padded(len(dst))], a, 5)
+		kernels.Wiener(dst, old[lo-first:], l.noisy[lo:], means[far:], squares, &filter)
+	}
 }
 
-// mirrored calls work on pieces of a series of n > reach values, with reach more on
-// each side, mirrored at the ends. fill computes the values from an index on.
-func (t *workers) mirrored(n, reach int, fill func(dst []float64, from int), work func(lo, hi int, around []float64)) {
-	t.run(n, 1, func(lo, end int) {
-		room := scratch.Borrow(tile)
-		defer room.Release()
-		for step := (tile - 2*reach) &^ (generic.Lanes - 1); lo < end; lo += step {
-			hi := min(lo+step, end)
-			around, start := room.Floats()[:hi-lo+2*reach], lo-reach
-			first, last := max(-start, 0), min(len(around), n-start)-1
-			fill(around[first:last+1], start+first)
-			for i := range first {
-				around[i] = around[2*first-i]
-			}
-			for i := last + 1; i < len(around); i++ {
-				around[i] = around[2*last-i]
-			}
-			work(lo, hi, around)
-		}
-	})
+// mirror copies values to dst from an index on, and mirrors them at both ends to fill dst[:n]. The rest of dst gets zeros.
+func mirror(dst []float32, values []float64, first, n int) {
+	last := first + len(values) - 1
+	kernels.Narrow(dst[first:last+1], values)
+	for i := range first {
+		dst[i] = dst[2*first-i]
+	}
+	for i := last + 1; i < n; i++ {
+		dst[i] = dst[2*last-i]
+	}
+	clear(dst[n:])
 }

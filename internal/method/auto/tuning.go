@@ -116,5 +116,6 @@ const (
 	mostRoom    = 0.25 // how far a cell may move in one step, in deviations
 	marginRoom  = 0.8  // the same on three axes or more, where sums matter more
 	leastSpread = 0.05 // the least variance of a sum's bias, relative to its room
+	thinSlice   = 64   // the fewest cells in a part of a margin that has very many
 	totalLimit  = 0.3  // how far the total may stay from the noisy one, in deviations
 )

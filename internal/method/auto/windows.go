@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -24,16 +25,17 @@ type windowSums struct {
 	across         []axis // the other axes, slowest first
 	windows        []window
 	pad, rowSums   int // a row of sums is padded on both sides, for the widest window
-	width, tiles   int
-	floor          float32
-	ofGuess        *[classes]float32
-	marks          []uint16
-	sums           []uint32
+	// A tile has width blocks of each of height rows, which are neighbours on the last of the other axes.
+	width, height, tiles int
+	floor                float32
+	ofGuess              *[classes]float32
+	marks                []uint16
+	sums                 []uint32
 }
 
 type axis struct {
-	n, stride, rows int // rows: how many lie between neighbours
-	summed          bool
+	id, n, stride, rows int // rows: how many lie between neighbours
+	summed              bool
 }
 
 // A window has a radius along the rows, and one for each of the other axes.
@@ -58,22 +60,26 @@ func newWindowSums(shape []int, ordered []bool) *windowSums {
 	}
 	s := &windowSums{length: shape[along], stride: grid.Size(shape[along+1:])}
 	rows := grid.Size(shape) / s.length
-	s.width = min(s.length, tile)
-	s.tiles = rows * ceilDiv(s.length, s.width)
+	s.width = min(s.length, padded(ceilDiv(s.length, ceilDiv(s.length, tile))))
+	s.across = []axis{{n: 1, rows: rows}} // so that there is a last one
 	for a, n := range shape {
-		if a != along {
+		if a != along && n > 1 {
 			rows /= n
-			s.across = append(s.across, axis{n, grid.Size(shape[a+1:]), rows, slices.Contains(spanned, a)})
+			s.across = append(s.across, axis{a, n, grid.Size(shape[a+1:]), rows, slices.Contains(spanned, a)})
 		}
 	}
+	plane := s.across[len(s.across)-1].n
+	s.height = ceilDiv(plane, ceilDiv(plane, tile/padded(s.width)))
+	s.tiles = grid.Size(shape) / s.length / plane * ceilDiv(plane, s.height) * ceilDiv(s.length, s.width)
 	for _, radii := range windowRadii(shape, ordered, spanned) {
-		r := radii[along]
-		if r >= s.length-1 {
-			r = wholeAxis
-		} else {
-			s.pad = max(s.pad, r)
+		w := window{along: radii[along]}
+		if w.along >= s.length-1 || w.along > max(lineRadius, s.length/4) {
+			w.along = wholeAxis
 		}
-		s.windows = append(s.windows, window{along: r, across: slices.Delete(radii, along, along+1)})
+		for _, ax := range s.across {
+			w.across = append(w.across, pick(ax.summed, radii[ax.id], 0))
+		}
+		s.windows = append(s.windows, w)
 	}
 	return s
 }
@@ -113,13 +119,13 @@ func windowRadii(shape []int, ordered []bool, spanned []int) (list [][]int) {
 
 // setMarks returns the mark of each class and bin. They are scaled so that the
 // sum over the level is below 2³¹.
-func (s *windowSums) setMarks(first model, table *table, guesses *[classes]float64) *markTable {
+func (s *windowSums) setMarks(counts *census) *markTable {
 	mark := func(c, b int) float64 {
 		if b == noBin {
-			return compress(guesses[c])
+			return compress(counts.guess[c])
 		}
-		y, v := s.middle(b%s.bins), table[c][b]
-		return compress(v.fixed*s.unit + v.slope*y + markSlope*max(y-1, 0) + markSlope/4*min(max(y, 0), 2))
+		y, mean := s.middle(b%s.bins), float64(s.means[c][b])*s.unit
+		return compress(mean + s.passing(y)*(y-mean) + markSlope*max(y-1, 0) + markSlope/4*min(max(y, 0), 2))
 	}
 	type cell struct {
 		class, bin int
@@ -127,15 +133,15 @@ func (s *windowSums) setMarks(first model, table *table, guesses *[classes]float
 	}
 	var cells []cell
 	var all, measured float64
-	for c, held := range first.counts.held {
+	for c, held := range counts.held {
 		for b := 0; held && b < rowLength; b++ {
-			if count := float64(first.counts.blocks[c][b]); count > 0 || b == noBin {
+			if count := float64(counts.blocks[c][b]); count > 0 || b == noBin {
 				m := mark(c, b)
 				cells, all, measured = append(cells, cell{c, b, m}), all+count*m, measured+pick(b == noBin, 0, count*m)
 			}
 		}
 	}
-	mean := measured/first.counts.measured + 1e-9
+	mean := measured/counts.measured + 1e-9
 	scale := min(256/mean, 0x1p30/all, math.MaxUint16/compress(topValue))
 	s.floor = float32(markFloor * mean * scale)
 	marks := new(markTable)
@@ -148,10 +154,10 @@ func (s *windowSums) setMarks(first model, table *table, guesses *[classes]float
 // A markTable holds a mark for each class and bin.
 type markTable [classes][rowLength]uint16
 
-// sum sets the marks of a row, and their running sums.
+// sum sets the marks of some blocks, and their running sums, which go on from sum.
 //
 //go:noinline
-func (t *markTable) sum(marks []uint16, sums []uint32, class, bins []uint8) (sum uint32) {
+func (t *markTable) sum(marks []uint16, sums []uint32, class, bins []uint8, sum uint32) uint32 {
 	sums, class, bins = sums[:len(marks)], class[:len(marks)], bins[:len(marks)]
 	for i, b := range bins {
 		mark := t[class[i]%classes][b]
@@ -161,66 +167,131 @@ func (t *markTable) sum(marks []uint16, sums []uint32, class, bins []uint8) (sum
 	return sum
 }
 
-// along returns n entries of a row, from its block on, in scratch unless they lie side by side.
-func (s *windowSums) along(scratch *[]uint8, of []uint8, block, n int) []uint8 {
-	if s.stride == 1 {
-		return of[block : block+n]
+// along returns the entries of a tile's row k, in scratch unless they lie side by side.
+func (s *windowSums) along(scratch *[tile]uint8, of classing, p *place, k int) []uint8 {
+	block := p.block + k*p.blockStep
+	if s.stride == 1 || of == nil {
+		return of.of(block, block+p.n)
 	}
-	*scratch = (*scratch)[:0]
-	for i := range n {
-		*scratch = append(*scratch, of[block+i*s.stride])
+	for i := range scratch[:p.n] {
+		scratch[i] = of[block]
+		block += s.stride
 	}
-	return *scratch
+	return scratch[:p.n]
 }
 
-// sumMarks fills in the marks and their running sums, in spare's memory.
-func (s *windowSums) sumMarks(table *markTable, spare posterior) {
-	rows := len(s.bin) / s.length
-	s.rowSums = s.length + 1 + 2*s.pad
-	s.marks = large.Within[uint16](spare.mean, len(s.bin)+generic.Lanes)
-	s.sums = large.Within[uint32](spare.weight, rows*s.rowSums+generic.Lanes)
-	perRow := s.tiles / rows
-	s.run(rows, s.length, func(lo, hi int) {
-		var at place
-		for row := lo; row < hi; row++ {
-			s.locate(&at, row*perRow)
-			marks, sums := s.marks[row*s.length:][:s.length], s.sums[row*s.rowSums+s.pad+1:][:s.length+s.pad]
-			sum := table.sum(marks, sums, s.along(&at.class, s.class, at.block, s.length), s.along(&at.bins, s.bin, at.block, s.length))
-			for i := s.length; i < len(sums); i++ {
-				sums[i] = sum
-			}
+// eachTile calls work on every so many tiles, in pieces of about a grain of blocks. begin gives the work for a piece.
+func (s *windowSums) eachTile(every int, begin func(piece int) func(p *place)) {
+	s.runBy(ceilDiv(s.tiles, every), s.tilesPerPiece(), func(lo, hi int) {
+		work, p := begin(lo/s.tilesPerPiece()), new(place)
+		for k := lo; k < hi; k++ {
+			s.locate(p, k*every)
+			p.last = k == hi-1
+			work(p)
 		}
 	})
+}
+
+func (s *windowSums) tilesPerPiece() int { return grain / (s.width * s.height) }
+
+// sumMarks fills in the marks and their running sums, in spare's memory.
+func (s *windowSums) sumMarks(table *markTable, spare []float64) {
+	for _, w := range s.windows {
+		s.pad = max(s.pad, pick(w.along == wholeAxis, 0, w.along), periodRepeats*w.period)
+	}
+	rows := len(s.bin) / s.length
+	s.rowSums = s.length + 1 + 2*s.pad
+	s.sums, spare = large.Within[uint32](spare, rows*s.rowSums+2*generic.Lanes)
+	s.marks, _ = large.Within[uint16](spare, len(s.bin)+generic.Lanes)
+	s.sumRows(table)
 	for _, ax := range s.across {
 		if !ax.summed {
 			continue
 		}
+		// A piece is some whole lines, or some columns of one.
 		inner := ax.rows * s.rowSums
-		s.run(rows/ax.rows/ax.n, inner*ax.n, func(lo, hi int) {
-			for line := lo; line < hi; line++ {
-				slab := s.sums[line*ax.n*inner:][:ax.n*inner]
-				later := slab[inner:]
-				for ; len(later) > 0; slab, later = later, later[inner:] {
-					kernels.AddWrapping(later[:inner], slab)
+		s.runBy(rows*s.rowSums/ax.n, max(grain/ax.n, min(inner, tile)), func(lo, hi int) {
+			for width := 0; lo < hi; lo += width {
+				width = min(inner-lo%inner, hi-lo)
+				slab := s.sums[lo/inner*ax.n*inner+lo%inner:]
+				for range ax.n - 1 {
+					kernels.AddWrapping(slab[inner:][:width], slab)
+					slab = slab[inner:]
 				}
 			}
 		})
 	}
 }
 
-// A place is a tile of one row.
+// sumRows fills in the marks, and their running sums along each row. A piece that starts within
+// a row starts its sums afresh. They are raised once those before them are known.
+func (s *windowSums) sumRows(table *markTable) {
+	type piece struct {
+		from, to int    // in the sums, the part of its first row, unless it starts that
+		last     uint32 // its last sum
+		lastRow  bool   // whether its first row is also its last
+		carry    uint32
+	}
+	pieces := make([]piece, ceilDiv(s.tiles, s.tilesPerPiece()))
+	s.eachTile(1, func(i int) func(p *place) {
+		own := &pieces[i]
+		own.lastRow = true
+		return func(p *place) {
+			for k := range p.rows {
+				row := (p.row + k) * s.rowSums
+				from, to := row+s.pad+1+p.from, row+s.pad+1+p.from+p.n
+				if p.from == 0 {
+					clear(s.sums[row:from])
+					own.last, own.lastRow = 0, false
+				}
+				marks := s.marks[(p.row+k)*s.length+p.from:][:p.n]
+				own.last = table.sum(marks, s.sums[from:], s.along(&p.class, s.class, p, k), s.along(&p.bins, s.bin, p, k), own.last)
+				for ; p.from+p.n == s.length && to < row+s.rowSums; to++ {
+					s.sums[to] = own.last
+				}
+				if own.lastRow {
+					own.from, own.to = cmp.Or(own.from, from), to
+				}
+			}
+		}
+	})
+	if s.width == s.length {
+		return
+	}
+	for i, before := range pieces[:len(pieces)-1] {
+		pieces[i+1].carry = pieces[i].last + pick(before.lastRow, pieces[i].carry, 0)
+	}
+	s.runBy(len(pieces), 4, func(lo, hi int) {
+		var carries [tile / 4]uint32
+		for _, p := range pieces[lo:hi] {
+			for i := range carries {
+				carries[i] = p.carry
+			}
+			for sums := range slices.Chunk(s.sums[p.from:p.to], len(carries)) {
+				kernels.AddWrapping(sums, carries[:])
+			}
+		}
+	})
+}
+
+// A place is a tile.
 type place struct {
-	row, from, n int
-	block        int   // the index of its first block in the level
-	at           []int // its position on the other axes
-	window       kernels.Window
-	class, bins  []uint8 // scratch
+	row, rows        int
+	from, n          int   // its part of each row
+	block, blockStep int   // the index of its first block in the level, and from there to that of the next row
+	at               []int // the position of its first row on the other axes
+	last             bool  // of its piece
+	window           kernels.Window
+	class, bins      [tile]uint8 // scratch
 }
 
 func (s *windowSums) locate(p *place, tile int) {
-	perRow := ceilDiv(s.length, s.width)
-	p.row, p.from = tile/perRow, tile%perRow*s.width
-	p.n, p.block, p.at = min(s.width, s.length-p.from), p.from*s.stride, p.at[:0]
+	plane := s.across[len(s.across)-1]
+	perRow, perPlane := ceilDiv(s.length, s.width), ceilDiv(plane.n, s.height)
+	first := tile / perRow % perPlane * s.height
+	p.row, p.rows = tile/perRow/perPlane*plane.n+first, min(s.height, plane.n-first)
+	p.from = tile % perRow * s.width
+	p.n, p.block, p.blockStep, p.at = min(s.width, s.length-p.from), p.from*s.stride, plane.stride, p.at[:0]
 	for _, ax := range s.across {
 		i := p.row / ax.rows % ax.n
 		p.block, p.at = p.block+i*ax.stride, append(p.at, i)
@@ -231,32 +302,53 @@ func (s *windowSums) locate(p *place, tile int) {
 // would take most of the time.
 func padded(n int) int { return (n + generic.Lanes - 1) &^ (generic.Lanes - 1) }
 
-// feature computes one regressor for a tile: that of a window, or after those, of the
-// guess. dst has the tile's padded length, and its padding comes out finite.
-func (s *windowSums) feature(dst []float32, p *place, f int) {
+// addFeature adds slope times one regressor to dst: that of a window, or after those, of the
+// guess. dst has the tile's rows, each padded. The padding comes out finite.
+func (s *windowSums) addFeature(dst []float32, p *place, f int, slope float32) {
+	width := padded(p.n)
 	if f == len(s.windows) {
-		kernels.LookUp32(dst[:p.n], s.along(&p.class, s.class, p.block, p.n), s.ofGuess)
+		var values [tile]float32
+		for k := range p.rows {
+			kernels.LookUp32(values[k*width:][:p.n], s.along(&p.class, s.class, p, k), s.ofGuess)
+		}
+		kernels.AddScaled32(dst[:p.rows*width], values[:], slope)
 		return
 	}
-	w := &s.windows[f]
-	start := p.row*s.rowSums + s.pad
+	for k, alike := 0, 0; k < p.rows; k += alike {
+		alike = s.describe(p, &s.windows[f], k)
+		kernels.AddWindowLogs(dst[k*width:][:alike*width], s.marks[(p.row+k)*s.length+p.from:], s.sums, &p.window, slope)
+	}
+}
+
+// describe sets p's window to w around its row k, and returns for how many rows from there on that holds.
+func (s *windowSums) describe(p *place, w *window, k int) (alike int) {
+	start := (p.row+k)*s.rowSums + s.pad
 	corners := append(p.window.Corners[:0], start+s.length, start)
 	if w.along != wholeAxis {
 		corners[0], corners[1] = start+p.from+w.along+1, start+p.from-w.along
 	}
-	cross := 1
+	cross, tableStep := 1, s.rowSums
 	if w.period > 0 {
 		corners, cross = corners[:0], 2*periodRepeats+1
 		for k := -periodRepeats; k <= periodRepeats; k++ {
 			corners = append(corners, start+p.from+k*w.period+1, start+p.from+k*w.period)
 		}
 	}
+	alike = p.rows - k
 	for a, ax := range s.across {
 		if !ax.summed {
 			continue
 		}
-		i, step := p.at[a], ax.rows*s.rowSums
-		before, after := min(w.across[a], i), min(w.across[a], ax.n-1-i)
+		i, step, radius := p.at[a], ax.rows*s.rowSums, w.across[a]
+		if a == len(s.across)-1 {
+			i += k
+			if radius >= ax.n-1 {
+				tableStep = 0
+			} else {
+				alike = pick(i > radius, min(max(ax.n-radius-i, 1), alike), 1) // while no border cuts the window
+			}
+		}
+		before, after := min(radius, i), min(radius, ax.n-1-i)
 		cross *= before + after + 1
 		n := len(corners)
 		for k := 0; k < n && before < i; k += 2 {
@@ -266,14 +358,9 @@ func (s *windowSums) feature(dst []float32, p *place, f int) {
 			corners[k] += after * step
 		}
 	}
-	out := &p.window
-	out.Corners, out.Base, out.First, out.Radius = corners, 0, float32(p.from), float32(w.along)
-	out.Length, out.Cross, out.Floor = float32(s.length), float32(cross), s.floor
-	if w.along == wholeAxis {
-		for k := 0; k < len(corners); k += 2 {
-			out.Base += s.sums[corners[k]] - s.sums[corners[k+1]]
-		}
-		out.Corners = corners[:0]
+	p.window = kernels.Window{
+		Corners: corners, Whole: w.along == wholeAxis, Width: padded(p.n), SelfStep: s.length, TableStep: tableStep,
+		First: int32(p.from), Radius: int32(w.along), Length: int32(s.length), Cross: float32(cross), Floor: s.floor,
 	}
-	kernels.WindowLogMeans(dst, s.marks[p.row*s.length+p.from:], s.sums, out)
+	return alike
 }

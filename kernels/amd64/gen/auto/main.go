@@ -17,21 +17,23 @@ func main() {
 	vec.Generate("auto", func(v vec.ISA) {
 		linearBins(v)
 		logBins(v)
-		windowLogMeans(v)
+		addWindowLogs(v)
 		addScaled32(v)
 		laneSums(v, "DotLanes", "sums *[16]float32, a, b []float32", 4, func(x reg.VecVirtual, b operand.Mem) { VMULPS(b, x, x) })
 		laneSums(v, "SumLanes", "sums *[16]float64, a []float64", 8, nil)
-		laneSums(v, "DistanceLanes", "sums *[16]float64, a, b []float64", 8, func(x reg.VecVirtual, b operand.Mem) {
-			VSUBPD(b, x, x)
-			VMULPD(x, x, x)
-		})
+		laneSums(v, "SumLanes32", "sums *[16]float32, a []float32", 4, nil)
 		combine(v, "Accumulate", VADDPD)
 		combine(v, "MultiplyBy", VMULPD)
 		nudge(v)
 		tallyPositives(v)
 		addOuter(v)
+		lookUpEstimates(v)
+		addResiduals(v)
+		nudgeCapped(v)
+		readBySign(v)
+		narrow(v)
 		neighbourMeans(v)
-		squaredGaps(v)
+		sumsOfFive(v)
 		wiener(v)
 		multiplyUnless(v)
 		lookUp32(v)
@@ -57,13 +59,14 @@ func storeBytes(low, high reg.Register, to operand.Mem) {
 }
 
 func linearBins(v vec.ISA) {
-	v.Func("LinearBins", "func(dst []uint8, src []float64, scale, top float64)")
+	v.Func("LinearBins", "func(dst []uint8, src []float64, scale, offset, top float64)")
 	dst, src := vec.Base("dst"), vec.Base("src")
 	scale, top, zero := v.Spread64(vec.Param("scale")), v.Spread64(vec.Param("top")), v.Zero()
+	offset := v.Spread64(vec.Param("offset"))
 	clamped := func(at operand.Mem) reg.VecVirtual {
 		x := v.Reg()
 		VMULPD(at, scale, x)
-		VADDPD(vec.Float64(0.5), x, x)
+		VADDPD(offset, x, x)
 		VMAXPD(zero, x, x)
 		VMINPD(top, x, x)
 		return x
@@ -103,59 +106,6 @@ func logBins(v vec.ISA) {
 		high := XMM()
 		VEXTRACTI128(operand.U8(1), x, high)
 		storeBytes(x.AsX(), high, vec.At(dst, i, 1))
-	})
-	v.Return()
-}
-
-func windowLogMeans(v vec.ISA) {
-	v.Func("WindowLogMeans", "func(dst []float32, self []uint16, table []uint32, corners []int, varying int, base uint32, first, radius, last, cross, floor float32)")
-	dst, self, table := vec.Base("dst"), vec.Base("self"), vec.Base("table")
-	corners, count := vec.Base("corners"), vec.Len("corners")
-	spread := func(name string) reg.VecVirtual { return v.Spread32(vec.Param(name)) }
-	base, first, radius := spread("base"), spread("first"), spread("radius")
-	last, cross, floor := spread("last"), spread("cross"), spread("floor")
-	var ramp []uint64
-	for i := uint64(0); i < lanes; i += 2 {
-		ramp = append(ramp, (i+1)<<32|i)
-	}
-	index, others, varying := v.Load(vec.Table("ramp32", ramp...)), v.Zero(), vec.Int("varying")
-	vec.Loop("cells", vec.Len("dst"), v.Bytes/4, func(i reg.Register) {
-		sum, here, k, corner := v.Reg(), GP64(), GP64(), GP64()
-		VPMOVZXWD(vec.At(self, i, 2), sum)
-		VPSUBD(sum, base, sum)
-		LEAQ(vec.At(table, i, 4), here)
-		MOVQ(count, k)
-		JMP(operand.LabelRef("pairsTest"))
-		Label("pairs")
-		MOVQ(vec.At(corners, k, 8), corner)
-		VPADDD(vec.At(here, corner, 4), sum, sum)
-		MOVQ(vec.At(corners, k, 8).Offset(8), corner)
-		VPSUBD(vec.At(here, corner, 4), sum, sum)
-		Label("pairsTest")
-		SUBQ(operand.U8(2), k)
-		JGE(operand.LabelRef("pairs"))
-
-		CMPQ(i, varying) // from there on, all windows are of one size
-		JGE(operand.LabelRef("counted"))
-		before, after := v.Reg(), v.Reg()
-		VCVTDQ2PS(index, before)
-		VADDPS(first, before, before)
-		VSUBPS(before, last, after)
-		VMINPS(radius, before, before)
-		VMINPS(radius, after, after)
-		VADDPS(after, before, others)
-		VADDPS(vec.Float32(1), others, others)
-		VMULPS(cross, others, others)
-		VSUBPS(vec.Float32(1), others, others)
-		VMAXPS(vec.Float32(1), others, others)
-		VPADDD(vec.Const32(uint32(v.Bytes/4)), index, index)
-
-		Label("counted")
-		VCVTDQ2PS(sum, sum)
-		VDIVPS(others, sum, sum)
-		VADDPS(floor, sum, sum)
-		roughLog2(sum)
-		VMOVUPS(sum, vec.At(dst, i, 4))
 	})
 	v.Return()
 }
