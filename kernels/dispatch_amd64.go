@@ -163,6 +163,16 @@ func ScanPositions(dst []uint32, mask []uint64, base uint32) int {
 	return generic.ScanPositions(dst, mask, base)
 }
 
+// Probe is [generic.Probe].
+func Probe(records, hashes, entries []uint32, known int) int {
+	checkProbe(len(records), len(hashes), len(entries), known)
+	switch active {
+	case AVX2, AVX512:
+		return probeAVX2(records, hashes, entries, known)
+	}
+	return generic.Probe(records, hashes, entries, known)
+}
+
 // FloorLog is [generic.FloorLog].
 func FloorLog(dst []int32, undecided []uint64, words []uint32, band *LogBand) {
 	checkLanes(len(words), len(dst), undecided)
@@ -807,6 +817,24 @@ func tryExpandKey(backend Backend, roundKeys *[15][16]byte, key *[32]byte) (ok b
 	return
 }
 
+func tryFieldNumbers(backend Backend, dst []int64, text []byte, bounds []uint32, firsts []int32, rows []int32) (result0 int64, ok bool) {
+	switch backend {
+	case AVX2, AVX512:
+		result0 = fieldNumbersAVX2(dst, text, bounds, firsts, rows)
+		ok = true
+	}
+	return
+}
+
+func tryFieldRuns(backend Backend, starts []int32, text []byte, bounds []uint32, firsts []int32) (result0 int, ok bool) {
+	switch backend {
+	case AVX2, AVX512:
+		result0 = fieldRunsAVX2(starts, text, bounds, firsts)
+		ok = true
+	}
+	return
+}
+
 func tryHaarForward(backend Backend, sums []int64, c1 []int64, c2 []int64, c4 []int64, below []int64, nodes int) (ok bool) {
 	switch backend {
 	case AVX512:
@@ -883,6 +911,48 @@ func tryMax(backend Backend, x []int64) (result0 int64, ok bool) {
 		ok = true
 	case AVX2:
 		result0 = maxAVX2(x)
+		ok = true
+	}
+	return
+}
+
+func tryPlaces(backend Backend, places []uint32, owners []uint32, blocks []byte, arrivals [][3]uint64, size uint32) (result0 bool, ok bool) {
+	switch backend {
+	case AVX512:
+		result0 = placesAVX512(places, owners, blocks, arrivals, size)
+		ok = true
+	case AVX2:
+		result0 = placesAVX2(places, owners, blocks, arrivals, size)
+		ok = true
+	}
+	return
+}
+
+func tryPrefetch(backend Backend, lines []*byte) (ok bool) {
+	switch backend {
+	case AVX2, AVX512:
+		prefetchAVX2(lines)
+		ok = true
+	}
+	return
+}
+
+func tryPrefetchBuckets(backend Backend, hashes []uint32, entries []uint32) (ok bool) {
+	switch backend {
+	case AVX2, AVX512:
+		prefetchBucketsAVX2(hashes, entries)
+		ok = true
+	}
+	return
+}
+
+func tryRowBlocks(backend Backend, blocks []byte, arrivals [][3]uint64) (result0 int, ok bool) {
+	switch backend {
+	case AVX512:
+		result0 = rowBlocksAVX512(blocks, arrivals)
+		ok = true
+	case AVX2:
+		result0 = rowBlocksAVX2(blocks, arrivals)
 		ok = true
 	}
 	return
@@ -1327,6 +1397,12 @@ func fftTwistRealAVX2(dst []float64, stride int, strip []float64, length int, co
 func fftTwistRealAVX512(dst []float64, stride int, strip []float64, length int, coarse []float64, fine []float64, blocks int)
 
 //go:noescape
+func fieldNumbersAVX2(dst []int64, text []byte, bounds []uint32, firsts []int32, rows []int32) int64
+
+//go:noescape
+func fieldRunsAVX2(starts []int32, text []byte, bounds []uint32, firsts []int32) int
+
+//go:noescape
 func fillGuessesAVX2(mean []float64, weight []float64, guess []float32, known []uint8, least float64, extra float64)
 
 //go:noescape
@@ -1462,6 +1538,21 @@ func nudgeCappedAVX2(dst []float64, step []float64, most float64)
 func nudgeCappedAVX512(dst []float64, step []float64, most float64)
 
 //go:noescape
+func placesAVX2(places []uint32, owners []uint32, blocks []byte, arrivals [][3]uint64, size uint32) bool
+
+//go:noescape
+func placesAVX512(places []uint32, owners []uint32, blocks []byte, arrivals [][3]uint64, size uint32) bool
+
+//go:noescape
+func prefetchAVX2(lines []*byte)
+
+//go:noescape
+func prefetchBucketsAVX2(hashes []uint32, entries []uint32)
+
+//go:noescape
+func probeAVX2(records []uint32, hashes []uint32, entries []uint32, known int) int
+
+//go:noescape
 func productAVX2(dst []float32, addend []float32, a []float32, b []float32, sizes *[7]int)
 
 //go:noescape
@@ -1478,6 +1569,12 @@ func refineAVX2(z []int32, undecided []uint64, words []uint32, fine []uint32, bi
 
 //go:noescape
 func refineAVX512(z []int32, undecided []uint64, words []uint32, fine []uint32, bits uint32, kept uint32, slope uint32, offset uint32)
+
+//go:noescape
+func rowBlocksAVX2(blocks []byte, arrivals [][3]uint64) int
+
+//go:noescape
+func rowBlocksAVX512(blocks []byte, arrivals [][3]uint64) int
 
 //go:noescape
 func runningRowsAVX2(dst [][8]float64, rows [][8]float64, a []float64, b []float64, first int, step int)

@@ -392,6 +392,12 @@ TEXT ·fftTwistRealAVX2(SB), NOSPLIT, $0
 TEXT ·fftTwistRealAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·fftTwistRealAVX512(SB)
 
+TEXT ·fieldNumbersAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·fieldNumbersAVX2(SB)
+
+TEXT ·fieldRunsAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·fieldRunsAVX2(SB)
+
 TEXT ·fillGuessesAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·fillGuessesAVX2(SB)
 
@@ -527,6 +533,21 @@ TEXT ·nudgeCappedAVX2(SB), NOSPLIT, $0
 TEXT ·nudgeCappedAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·nudgeCappedAVX512(SB)
 
+TEXT ·placesAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·placesAVX2(SB)
+
+TEXT ·placesAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·placesAVX512(SB)
+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·prefetchAVX2(SB)
+
+TEXT ·prefetchBucketsAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·prefetchBucketsAVX2(SB)
+
+TEXT ·probeAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·probeAVX2(SB)
+
 TEXT ·productAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·productAVX2(SB)
 
@@ -544,6 +565,12 @@ TEXT ·refineAVX2(SB), NOSPLIT, $0
 
 TEXT ·refineAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·refineAVX512(SB)
+
+TEXT ·rowBlocksAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·rowBlocksAVX2(SB)
+
+TEXT ·rowBlocksAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·rowBlocksAVX512(SB)
 
 TEXT ·runningRowsAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·runningRowsAVX2(SB)

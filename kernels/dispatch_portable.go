@@ -64,6 +64,12 @@ func ScanPositions(dst []uint32, mask []uint64, base uint32) int {
 	return generic.ScanPositions(dst, mask, base)
 }
 
+// Probe is [generic.Probe].
+func Probe(records, hashes, entries []uint32, known int) int {
+	checkProbe(len(records), len(hashes), len(entries), known)
+	return generic.Probe(records, hashes, entries, known)
+}
+
 // FloorLog is [generic.FloorLog].
 func FloorLog(dst []int32, undecided []uint64, words []uint32, band *LogBand) {
 	checkLanes(len(words), len(dst), undecided)
@@ -309,6 +315,14 @@ func tryExpandKey(backend Backend, roundKeys *[15][16]byte, key *[32]byte) (ok b
 	return
 }
 
+func tryFieldNumbers(backend Backend, dst []int64, text []byte, bounds []uint32, firsts []int32, rows []int32) (result0 int64, ok bool) {
+	return
+}
+
+func tryFieldRuns(backend Backend, starts []int32, text []byte, bounds []uint32, firsts []int32) (result0 int, ok bool) {
+	return
+}
+
 func tryHaarForward(backend Backend, sums []int64, c1 []int64, c2 []int64, c4 []int64, below []int64, nodes int) (ok bool) {
 	return
 }
@@ -334,6 +348,22 @@ func tryLargest(backend Backend, x []int32) (result0 uint32, ok bool) {
 }
 
 func tryMax(backend Backend, x []int64) (result0 int64, ok bool) {
+	return
+}
+
+func tryPlaces(backend Backend, places []uint32, owners []uint32, blocks []byte, arrivals [][3]uint64, size uint32) (result0 bool, ok bool) {
+	return
+}
+
+func tryPrefetch(backend Backend, lines []*byte) (ok bool) {
+	return
+}
+
+func tryPrefetchBuckets(backend Backend, hashes []uint32, entries []uint32) (ok bool) {
+	return
+}
+
+func tryRowBlocks(backend Backend, blocks []byte, arrivals [][3]uint64) (result0 int, ok bool) {
 	return
 }
 

@@ -15,8 +15,9 @@ import (
 // other person's presence can change. Its secrets are its own, even under a seed, so
 // it shares no bit with any [Source]. It is safe for concurrent use.
 type UserKeys struct {
-	cipher *kernels.Cipher
-	a, b   [2 + hashedBytes/8]uint128 // the multipliers of each half of a key
+	cipher  *kernels.Cipher
+	a, b    [2 + hashedBytes/8]uint128 // the multipliers of each half of a name's key
+	numbers uint128
 }
 
 // hashedBytes is the longest name that is hashed directly.
@@ -36,15 +37,17 @@ func NewUserKeys(insecureSeed *uint64) *UserKeys {
 	}
 	u := new(UserKeys)
 	u.cipher = kernels.NewCipher((*[32]byte)(derive(len(u.a))))
+	key, word := derive(len(u.a)+1), binary.LittleEndian.Uint64
+	u.numbers = uint128{word(key), word(key[8:])}
 	for i := range u.a {
-		key, word := derive(i), binary.LittleEndian.Uint64
+		key = derive(i)
 		u.a[i], u.b[i] = uint128{word(key), word(key[8:])}, uint128{word(key[16:]), word(key[24:])}
 	}
 	return u
 }
 
-// A UserKey stands for a person. Two different people share one with probability
-// 2⁻¹²⁸, whatever their names: each half is the top of k₀ + Σ kᵢ·wordᵢ modulo 2¹²⁸,
+// A UserKey stands for a person. Two different people share one with probability at
+// most 2⁻¹²⁸, whatever their ids: each half of a name's is the top of k₀ + Σ kᵢ·wordᵢ modulo 2¹²⁸,
 // which is strongly universal (Dietzfelbinger 1996).
 type UserKey struct{ A, B uint64 }
 
@@ -57,21 +60,24 @@ func (s uint128) plus(k uint128, word uint64) uint128 {
 	return uint128{s.hi + hi + k.hi*word + carry, lo}
 }
 
-// userKey scrambles A, one to one, so that consecutive numbers spread over a hash table.
-func userKey(a, b uint128) UserKey {
-	mixed := (a.hi ^ a.hi>>32) * 0x9e3779b97f4a7c15
-	return UserKey{mixed ^ mixed>>32, b.hi}
+// scramble is one to one, and spreads consecutive numbers over a hash table.
+func scramble(x uint64) uint64 {
+	x = (x ^ x>>32) * 0x9e3779b97f4a7c15
+	return x ^ x>>32
 }
 
-// ForNumbers sets dst to the keys of the people with these numbers.
+// ForNumbers sets dst to the keys of the people with these numbers. A number fits in half a
+// key, so that is a secret permutation of it, and no two are alike.
 func (u *UserKeys) ForNumbers(dst []UserKey, numbers []int64) {
 	dst = dst[:len(numbers)]
+	offset, odd := u.numbers.lo, u.numbers.hi|1
 	for i, n := range numbers {
-		dst[i] = userKey(u.a[0].plus(u.a[2], uint64(n)), u.b[0].plus(u.b[2], uint64(n)))
+		b := scramble((uint64(n) + offset) * odd)
+		dst[i] = UserKey{b, b}
 	}
 }
 
-// ForName returns the key of the person with this name, which is that of no number.
+// ForName returns the key of the person with this name.
 func (u *UserKeys) ForName(name []byte) UserKey {
 	length := 1 + uint64(len(name))
 	a, b := u.a[0].plus(u.a[1], length), u.b[0].plus(u.b[1], length)
@@ -92,7 +98,7 @@ func (u *UserKeys) ForName(name []byte) UserKey {
 		word := binary.LittleEndian.Uint64(name)
 		a, b = a.plus(u.a[i], word), b.plus(u.b[i], word)
 	}
-	return userKey(a, b)
+	return UserKey{scramble(a.hi), b.hi}
 }
 
 // Draws reads the random numbers of one key at a time, on one goroutine.
@@ -102,6 +108,7 @@ type Draws struct {
 	user   uint64
 	cipher *kernels.Cipher
 	blocks []byte
+	placed kernels.Placed
 
 	// ahead has the blocks of some of the key's places, from first on.
 	ahead []byte
@@ -122,7 +129,10 @@ func (u *UserKeys) Draws() *Draws {
 // Seek moves to a place among a key's numbers.
 func (d *Draws) Seek(key UserKey, place uint64) { d.user, d.Next, d.ahead = key.B, place, d.ahead[:0] }
 
-func (d *Draws) word() uint64 {
+func (d *Draws) word() uint64 { return binary.LittleEndian.Uint64(d.block()) }
+
+// block returns the block at the next place.
+func (d *Draws) block() []byte {
 	if d.Next-d.first >= uint64(len(d.ahead)/aes.BlockSize) {
 		d.ahead, d.first = d.ahead[:d.group], d.Next
 		for i := range d.group / aes.BlockSize {
@@ -131,7 +141,7 @@ func (d *Draws) word() uint64 {
 		d.cipher.Encrypt(d.ahead)
 	}
 	d.Next++
-	return binary.LittleEndian.Uint64(d.ahead[aes.BlockSize*(d.Next-1-d.first):])
+	return d.ahead[aes.BlockSize*(d.Next-1-d.first):]
 }
 
 func putPlace(block []byte, user, place uint64) {
@@ -146,25 +156,6 @@ func (d *Draws) Below(n int64) int64 {
 		// Each result has ⌊2⁶⁴/n⌋ words whose low product is at least 2⁶⁴ mod n.
 		if hi, lo := bits.Mul64(d.word(), uint64(n)); lo >= uint64(n) || lo >= -uint64(n)%uint64(n) {
 			return int64(hi)
-		}
-	}
-}
-
-// Places replaces each n in counts with a number that is exactly uniform on [0, n]:
-// the place of row n of that key in a reservoir. Each row has 2¹⁶ of its key's
-// numbers to itself, and all but always needs one, so they are made together.
-func (d *Draws) Places(counts []int64, keys []UserKey) {
-	blocks := d.room(len(counts))
-	for i, n := range counts {
-		putPlace(blocks[aes.BlockSize*i:], keys[i].B, uint64(n)<<16)
-	}
-	d.cipher.Encrypt(blocks)
-	for i, n := range counts {
-		hi, lo := bits.Mul64(binary.LittleEndian.Uint64(blocks[aes.BlockSize*i:]), uint64(n+1))
-		counts[i] = int64(hi)
-		if lo <= uint64(n) {
-			d.Seek(keys[i], uint64(n)<<16)
-			counts[i] = d.Below(n + 1)
 		}
 	}
 }

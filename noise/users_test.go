@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/combin"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/dphist/dphist/kernels"
 )
 
 // Each χ² test fails by chance with probability 10⁻⁶.
@@ -65,18 +67,52 @@ func TestNamedNoiseFollowsTheName(t *testing.T) {
 	}
 }
 
-func TestPlacesAreTheDrawsOfBelow(t *testing.T) {
-	keys := NewUserKeys(new(uint64(1)))
-	counts, users, d := make([]int64, 300), make([]UserKey, 300), keys.Draws()
-	for i := range counts {
-		counts[i] = int64(i) << (i % 2 * 54) // so large that some first words are rejected
+// Of n+1 = 3·2³⁰ places, a draw that was never rejected would give the multiples of 3 half
+// of the time. Each χ² test fails by chance with probability 10⁻⁶.
+func TestPlacesAreUniform(t *testing.T) {
+	const trials = 30_000
+	keys, numbers, users := NewUserKeys(new(uint64(1))), make([]int64, trials), make([]UserKey, trials)
+	for i := range numbers {
+		numbers[i] = int64(i)
 	}
-	keys.ForNumbers(users, counts)
-	got := append([]int64(nil), counts...)
-	d.Places(got, users)
-	for i, n := range counts {
-		if d.Seek(users[i], uint64(n)<<16); got[i] != d.Below(n+1) {
-			t.Fatalf("row %d has the place %d", n, got[i])
+	keys.ForNumbers(users, numbers)
+	for _, n := range []int64{2, 5, 11, 3<<28 - 1, 3<<30 - 1, 3<<33 - 1} {
+		arrivals, size := make([]kernels.Arrivals, trials), min(n, math.MaxUint32)
+		for i, user := range users {
+			arrivals[i] = kernels.Arrivals{User: user.B, Earlier: n, Rows: 1}
+		}
+		places, _ := keys.Draws().Places(arrivals, uint32(size))
+		var seen [4]float64 // by remainder, and last those past the reservoir
+		for _, place := range places {
+			if int64(place) == size && size < n {
+				seen[3]++
+			} else {
+				seen[place%3]++
+			}
+		}
+		var chi float64
+		inside := trials * float64(size+1) / float64(n+1)
+		for i, want := range []float64{inside / 3, inside / 3, inside / 3, trials - inside} {
+			chi += (seen[i] - want) * (seen[i] - want) / max(want, 1)
+		}
+		if (distuv.ChiSquared{K: 3}).Survival(chi) < 1e-6 {
+			t.Errorf("row %d: got %v", n, seen)
+		}
+	}
+}
+
+func TestAPlaceDependsOnlyOnItsKeyAndRow(t *testing.T) {
+	const size = 1 << 29
+	keys := NewUserKeys(new(uint64(1)))
+	together, alone := keys.Draws(), keys.Draws()
+	for _, first := range []int64{size - 30, 1<<31 - 30, 1<<32 - 30} {
+		arrivals := []kernels.Arrivals{{User: 1, Earlier: first, Rows: 71}, {User: 2, Earlier: first, Rows: 71}}
+		places, owners := together.Places(arrivals, size)
+		for row, place := range places {
+			user, n := uint64(1+row/71), first+int64(row%71)
+			if want := min(alone.place(user, n, size), size); int64(place) != want || int(owners[row]) != row/71 {
+				t.Fatalf("row %d of user %d has the place %d, want %d", n, user, place, want)
+			}
 		}
 	}
 }

@@ -52,6 +52,7 @@ type record struct {
 	lostCell bool    // some of the others are in a cell that rows lacks
 	side     []int32 // a row of sideFormat for each of their side cells
 
+	number   uint32   // in their shard
 	gathered gathered // where the rows of a rowLog lie
 }
 
@@ -126,13 +127,13 @@ func (p *People) Sizes(ctx context.Context, limits Limits) (Sizes, error) {
 }
 
 func (p *People) sizesOf(shard int, limits Limits) Sizes {
-	sizes := Sizes{}
+	sizes := sizeCounter{large: Sizes{}}
 	if t, ok := p.source.(*table); ok && !limits.onCells() {
 		s := &t.shards[shard]
-		for i := range s.index.Len() { // with no need to gather the rows
-			sizes[s.person(i).units]++
+		for number := range uint32(s.index.Len()) { // with no need to gather the rows
+			sizes.add(s.person(number).units)
 		}
-		return sizes
+		return sizes.all()
 	}
 	cells, rows := newCellLimiter(&p.packing, limits), []int32(nil)
 	p.each(shard, func(r *record) {
@@ -141,9 +142,32 @@ func (p *People) sizesOf(shard int, limits Limits) Sizes {
 			rows, _, _ = cells.limit(r.UserKey, append(rows[:0], r.rows...))
 			size = p.units(rows)
 		}
-		sizes[size]++
+		sizes.add(size)
 	})
-	return sizes
+	return sizes.all()
+}
+
+// A sizeCounter spares most people a look-up in the map.
+type sizeCounter struct {
+	small [256]int64
+	large Sizes
+}
+
+func (c *sizeCounter) add(size int64) {
+	if size < int64(len(c.small)) {
+		c.small[size]++
+	} else {
+		c.large[size]++
+	}
+}
+
+func (c *sizeCounter) all() Sizes {
+	for size, people := range c.small {
+		if people > 0 {
+			c.large[int64(size)] = people
+		}
+	}
+	return c.large
 }
 
 func resize[T any](s []T, n int) []T {

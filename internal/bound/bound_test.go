@@ -273,6 +273,10 @@ func TestPeopleWithSimilarKeysStayApart(t *testing.T) {
 func repeat(b *count.Batch, times int) Scan {
 	return func(_ context.Context, newSink func() func(*count.Batch)) error {
 		sink := newSink()
+		b.Runs = b.Runs[:0]
+		for row := range int32(b.Len + 1) {
+			b.Runs = append(b.Runs, row)
+		}
 		for range times {
 			sink(b)
 		}

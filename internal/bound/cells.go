@@ -140,7 +140,7 @@ func (c *cellLimiter) number(row []int32) uint64 {
 type cellSampler struct{ stride int }
 
 func (k cellSampler) add(s *shard, q *queue) {
-	s.warm(q.people, k.stride)
+	s.prefetchLists(q, k.stride)
 	for p, row := range q.rows(k.stride) {
 		s.push(p, row, k.shorten)
 		p.units = plus(p.units, s.cells.weight(row))

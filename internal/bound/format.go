@@ -18,6 +18,18 @@ func setWide(words []int32, n int64) { words[0], words[1] = int32(n), int32(n>>3
 
 func appendWide(words []int32, n int64) []int32 { return append(words, int32(n), int32(n>>32)) }
 
+// appendFew is append. For a few words it copies a fixed number where both slices have the
+// capacity, and so overwrites what lies past the end. That spares the branches on their length.
+func appendFew(dst, words []int32) []int32 {
+	n := len(dst)
+	if len(words) > 8 || cap(words) < 8 || cap(dst)-n < 8 {
+		return append(dst, words...)
+	}
+	few := *(*[8]int32)(words[:8])
+	*(*[8]int32)(dst[n : n+8]) = few
+	return dst[:n+len(words)]
+}
+
 // length returns the number of rows. Most lists need no division.
 func (f format) length(rows []int32) int {
 	if f.stride == 1 {

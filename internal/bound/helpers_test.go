@@ -73,13 +73,15 @@ func (s setting) layout() Layout {
 
 func (s setting) batch(l Layout, rows []row) *count.Batch {
 	b := &count.Batch{Len: len(rows), Bins: make([][]int32, 2), Values: make([][]float64, s.values), NoUser: int64(len(rows))}
-	for _, r := range rows {
+	for i, r := range rows {
 		bin := r.x
 		if s.open && bin >= 0 {
 			bin = l.Labels.Intern(1, fmt.Sprint(bin))
 		}
 		b.Bins[0], b.Bins[1] = append(b.Bins[0], int32(r.who)), append(b.Bins[1], bin)
-		b.Users = append(b.Users, l.Keys.ForName([]byte(strconv.Itoa(r.who))))
+		if i == 0 || r.who != rows[i-1].who || r.number%37 == 0 { // a run may end anywhere
+			b.Users, b.Runs = append(b.Users, l.Keys.ForName([]byte(strconv.Itoa(r.who)))), append(b.Runs, int32(i))
+		}
 		b.Side = append(b.Side, -1)
 		if r.x < 0 {
 			b.Side[len(b.Side)-1] = int32(r.who)*10 + ^r.x
@@ -90,6 +92,10 @@ func (s setting) batch(l Layout, rows []row) *count.Batch {
 		for v := range b.Values {
 			b.Values[v] = append(b.Values[v], float64(r.number))
 		}
+	}
+	b.Runs = append(b.Runs, int32(b.Len))
+	if slices.Max(b.Side) < 0 {
+		b.Side = nil
 	}
 	return b
 }

@@ -39,7 +39,7 @@ func newLimiter(p *packing, limits Limits, sink func(*count.Batch)) *limiter {
 // most limits.rows(). What is left of each goes to their side cells.
 func (l *limiter) add(r *record) {
 	start := len(l.rows)
-	l.rows = append(l.rows, r.rows...)
+	l.rows = appendFew(l.rows, r.rows)
 	rows, cells, lostCell := l.rows[start:], int64(0), false
 	if l.limits.onCells() {
 		rows, cells, lostCell = l.cells.limit(r.UserKey, rows)
@@ -56,8 +56,10 @@ func (l *limiter) add(r *record) {
 
 	l.loss.People++
 	l.loss.Rows, l.loss.RowsCut = plus(l.loss.Rows, r.units), plus(l.loss.RowsCut, r.units-kept)
-	if lostCell || r.lostCell || kept < r.units && !l.limits.Distinct {
+	if lostCell || r.lostCell {
 		l.loss.PeopleCut++
+	} else if !l.limits.Distinct {
+		l.loss.PeopleCut += min(r.units-kept, 1)
 	}
 	if len(r.side) > 0 {
 		l.addSide(r, l.limits.rows()-kept, l.limits.cells()-cells)

@@ -1,5 +1,7 @@
 package bound
 
+import "github.com/dphist/dphist/kernels"
+
 // A person's list of rows lies in the arena, and its head in their few words. Each
 // field of the head is a number in two words.
 const (
@@ -20,15 +22,15 @@ func (s *shard) list(p *person, stride int) []int32 {
 	return s.arena.from(p.at)[:length*stride]
 }
 
-// warm brings the ends of some people's lists into the cache.
-func (s *shard) warm(people []*person, stride int) {
-	var touched int32
-	for _, p := range people {
+// prefetchLists brings the ends of the lists of a queue's people into the cache.
+func (s *shard) prefetchLists(q *queue, stride int) {
+	q.targets = q.targets[:0]
+	for _, p := range q.people {
 		if rows := s.list(p, stride); len(rows) > 0 {
-			touched += rows[0] + rows[len(rows)-1]
+			q.targets = append(q.targets, &rows[len(rows)-1])
 		}
 	}
-	s.touched = touched
+	kernels.Prefetch(q.targets)
 }
 
 // push adds a row to a person's list. If that is full it first calls shorten, and

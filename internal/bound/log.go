@@ -1,74 +1,106 @@
 package bound
 
-// A rowLog keeps every row, in blocks that never move and have no spare room. Each
-// entry is its person's number in the shard's log, counting from 1, and then the row.
+// A rowLog keeps every row, in blocks that never move. An entry is a person's number and
+// one row; or the complement of the number, a length in words, and two or more rows.
 type rowLog struct{ format }
 
 // A shardLog is one shard's part of a [rowLog].
 type shardLog struct {
-	blocks  [][]int32
-	entries uint64
-	people  uint32
+	blocks [][]int32
+	rows   uint64
 }
 
-const blockEntries = 1024
+// blockRows is how many entries of one row fill a block.
+const blockRows = 1024
 
 func (k rowLog) add(s *shard, q *queue) {
-	log, width := &s.log, 1+k.stride
-	for p, row := range q.rows(k.stride) {
-		if p.at == 0 {
-			log.people++
-			p.at = log.people
-		}
-		if log.entries%blockEntries == 0 {
-			log.blocks = append(log.blocks, make([]int32, blockEntries*width))
-		}
-		entry := log.blocks[len(log.blocks)-1][int(log.entries%blockEntries)*width:]
-		entry[0] = int32(p.at)
-		for w, word := range row {
-			entry[1+w] = word
-		}
-		log.entries++
-		p.units = plus(p.units, k.weight(row))
+	log, words := &s.log, q.words
+	if len(log.blocks) == 0 {
+		log.blocks = append(log.blocks, k.newBlock())
 	}
+	block := log.blocks[len(log.blocks)-1]
+	for i, p := range q.people {
+		own, number := words[:int(q.lengths[i])*k.stride], int32(q.numbers[i])
+		words = words[len(own):]
+		p.units = plus(p.units, k.units(own))
+		if len(own) == 1 && cap(block)-len(block) >= 2 {
+			block = append(block, number, own[0])
+		} else {
+			block = k.appendRun(log, block, number, own)
+		}
+	}
+	log.blocks[len(log.blocks)-1] = block
+	log.rows += uint64(k.length(q.words))
 }
 
-// gathered has a shard's rows, sorted by person. Those of person n end at ends[n].
+func (k rowLog) newBlock() []int32 { return make([]int32, 0, blockRows*(1+k.stride)) }
+
+// appendRun adds rows to the last block, and to new ones as it fills. It returns the last.
+func (k rowLog) appendRun(log *shardLog, block []int32, number int32, rows []int32) []int32 {
+	for len(rows) > 0 {
+		room, n := cap(block)-len(block), len(rows)
+		if n+2 > room {
+			n = max((room-2)/k.stride, 1) * k.stride
+		}
+		switch {
+		case room <= k.stride:
+			log.blocks[len(log.blocks)-1], block = block, k.newBlock()
+			log.blocks = append(log.blocks, block)
+			continue
+		case n == k.stride:
+			block = append(block, number)
+		default:
+			block = append(block, ^number, int32(n))
+		}
+		block, rows = appendFew(block, rows[:n]), rows[n:]
+	}
+	return block
+}
+
+// gathered has a shard's rows, sorted by person. Those of person n are from ends[n] to ends[n+1].
 type gathered struct {
 	words []int32
 	ends  []int
 }
 
 // gather is a counting sort, which reads the log in order, and so seldom waits for memory.
-func (k rowLog) gather(g *gathered, log *shardLog) {
-	width := 1 + k.stride
-	block := func(i int) []int32 {
-		return log.blocks[i][:int(min(log.entries-uint64(i)*blockEntries, blockEntries))*width]
-	}
-	g.words, g.ends = resize(g.words, int(log.entries)*k.stride), resize(g.ends, int(log.people)+1)
-	words, next := g.words, g.ends
+func (k rowLog) gather(g *gathered, s *shard) {
+	g.words, g.ends = resize(g.words, int(s.log.rows)*k.stride), resize(g.ends, s.index.Len()+1)
+	words, next := g.words, g.ends[1:]
 	clear(next)
-	for i := range log.blocks {
-		for entries := block(i); len(entries) > 0; entries = entries[width:] {
-			next[entries[0]] += k.stride
+	for _, block := range s.log.blocks {
+		for len(block) > 0 {
+			number, rows, rest := k.firstEntry(block)
+			next[number] += len(rows)
+			block = rest
 		}
 	}
 	start := 0
-	for person, length := range next {
-		next[person] = start
+	for number, length := range next {
+		next[number] = start
 		start += length
 	}
-	for i := range log.blocks {
-		for entries := block(i); len(entries) > 0; entries = entries[width:] {
-			at := next[entries[0]]
-			next[entries[0]] = at + k.stride
-			for w, word := range entries[1:width] {
-				words[at+w] = word
+	for _, block := range s.log.blocks {
+		for len(block) > 0 {
+			number, rows, rest := k.firstEntry(block)
+			at := next[number]
+			next[number], block = at+len(rows), rest
+			if len(rows) == 1 {
+				words[at] = rows[0] // which needs no call
+			} else {
+				copy(words[at:], rows)
 			}
 		}
 	}
 }
 
-func (k rowLog) fill(r *record, _ *shard, p *person) {
-	r.rows = r.gathered.words[r.gathered.ends[max(p.at, 1)-1]:r.gathered.ends[p.at]]
+func (k rowLog) firstEntry(block []int32) (number int32, rows, rest []int32) {
+	if number = block[0]; number >= 0 {
+		return number, block[1 : 1+k.stride], block[1+k.stride:]
+	}
+	return ^number, block[2 : 2+block[1]], block[2+block[1]:]
+}
+
+func (k rowLog) fill(r *record, _ *shard, _ *person) {
+	r.rows = r.gathered.words[r.gathered.ends[r.number]:r.gathered.ends[r.number+1]]
 }

@@ -3,6 +3,7 @@ package bound
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/dphist/dphist/internal/count"
 	"github.com/dphist/dphist/noise"
@@ -64,18 +65,26 @@ func (p *packing) flatten(dst [][]int32, b *count.Batch) [][]int32 {
 	return dst
 }
 
-// appendRow appends one row of a batch, given what flatten made of it.
-func (p *packing) appendRow(words []int32, cells [][]int32, b *count.Batch, row int) []int32 {
-	for _, column := range cells {
-		words = append(words, column[row])
+// pack returns some rows of a batch, given what flatten made of it.
+func (p *packing) pack(dst []int32, cells [][]int32, b *count.Batch, rows []int32) []int32 {
+	stride := p.stride
+	dst = resize(dst, len(rows)*stride)
+	for w, column := range cells {
+		for i, row := range rows {
+			dst[i*stride+w] = column[row]
+		}
 	}
-	for _, column := range b.Values[:p.values] {
-		words = appendWide(words, int64(math.Float64bits(column[row])))
+	for v, column := range b.Values[:p.values] {
+		for i, row := range rows {
+			setWide(dst[i*stride+len(cells)+2*v:], int64(math.Float64bits(column[row])))
+		}
 	}
 	if p.weighted {
-		words = appendWide(words, b.Weight(row))
+		for i, row := range rows {
+			setWide(dst[(i+1)*stride-2:], b.Weight(int(row)))
+		}
 	}
-	return words
+	return dst
 }
 
 // appendSide appends rows of a side cell that weigh this much in all.
@@ -101,11 +110,8 @@ func (p *packing) unpack(b *count.Batch, rows []int32, hasSide bool) {
 		}
 		b.Bins[p.firsts[w]] = rest
 		for a := p.firsts[w+1] - 1; a > p.firsts[w]; a-- {
-			bins, size := resize(b.Bins[a], b.Len), uint32(p.sizes[a])
-			for i, cell := range rest {
-				rest[i], bins[i] = int32(uint32(cell)/size), int32(uint32(cell)%size)
-			}
-			b.Bins[a] = bins
+			b.Bins[a] = resize(b.Bins[a], b.Len)
+			divide(rest, b.Bins[a], p.sizes[a])
 		}
 	}
 	b.Values = resize(b.Values, p.values)
@@ -128,6 +134,18 @@ func (p *packing) unpack(b *count.Batch, rows []int32, hasSide bool) {
 	b.Side = resize(b.Side, b.Len)
 	for i := range b.Side {
 		b.Side[i] = max(^rows[i*stride], -1)
+	}
+}
+
+// divide replaces each of x, which is not negative, with its quotient by d. For 2^l ≥ d and
+// m = ⌈2^(31+l)/d⌉, that is ⌊x·m / 2^(31+l)⌋ (Granlund and Montgomery 1994).
+func divide(x, remainders []int32, d int32) {
+	shift := 31 + bits.Len32(uint32(d-1))
+	m := (1<<shift + uint64(d) - 1) / uint64(d)
+	remainders = remainders[:len(x)]
+	for i, n := range x {
+		quotient := int32(uint64(uint32(n)) * m >> (shift & 63))
+		x[i], remainders[i] = quotient, n-quotient*d
 	}
 }
 

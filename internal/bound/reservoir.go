@@ -1,6 +1,12 @@
 package bound
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"github.com/dphist/dphist/kernels"
+)
 
 // A rowReservoir keeps a uniform sample of at most limit rows: past the limit, row n
 // takes the place of a random one with probability limit/n.
@@ -29,62 +35,65 @@ func (k rowReservoir) room(n int64) int64 {
 	return min(1<<bits.Len64(uint64(n-1)), k.limit)
 }
 
-// A lateRow came when its person's sample was full.
-type lateRow struct{ run, row int32 }
-
 func (k rowReservoir) add(s *shard, q *queue) {
-	rows := len(q.words) / k.stride
-	q.users, q.places, q.late = resize(q.users, rows), resize(q.places, rows), resize(q.late, rows)
-	users, places, late := q.users[:rows], q.places[:rows], q.late[:rows]
-	row, waiting := 0, 0
+	q.arrivals = resize(q.arrivals, len(q.people))
+	if k.stride == 1 && k.limit < fewWords {
+		arrive(q.arrivals, q.people, q.lengths)
+		places, owners := s.draws.Places(q.arrivals, uint32(k.limit))
+		placeInFew(q.people, places, owners, q.words)
+		return
+	}
 	for i, p := range q.people {
-		n, end := p.units, row+q.runs[i].rows
-		if n < k.limit {
-			early := int(min(int64(end-row), k.limit-n))
-			k.extend(s, p, q.words[row*k.stride:][:early*k.stride], int64(early))
-			n, row = n+int64(early), row+early
-		}
-		for ; row < end; row++ {
-			users[waiting], places[waiting], late[waiting] = p.UserKey, n, lateRow{int32(i), int32(row)}
-			waiting++
-			n++
-		}
-		p.units = n
+		k.makeRoom(s, p, p.units+int64(q.lengths[i]))
+		arrive(q.arrivals[i:], q.people[i:i+1], q.lengths[i:])
 	}
-	s.draws.Places(places[:waiting], users)
-	k.replace(s, q, late[:waiting], places)
-}
-
-// extend adds n rows to a sample that they do not take past the limit.
-func (k rowReservoir) extend(s *shard, p *person, words []int32, n int64) {
-	start := int(p.units) * k.stride
-	sample := p.few[:]
-	if start+len(words) > fewWords {
-		if p.units+n > k.room(p.units) {
-			s.move(p, k.rows(s, p), int(k.room(p.units+n))*k.stride)
-		}
-		sample = s.arena.from(p.at)
+	size := uint32(min(k.limit, math.MaxUint32)) // a shard is crowded before a sample is so large
+	places, owners := s.draws.Places(q.arrivals, size)
+	q.targets, q.entering = resize(q.targets, len(places)), resize(q.entering, len(places))
+	entering, n := q.entering, 0
+	for row, place := range places { // with no branch, which would be a toss of a coin
+		entering[n] = int32(row)
+		n += int(min(size-place, 1))
 	}
-	for i, word := range words {
-		sample[start+i] = word
+	targets := q.targets[:n]
+	for i, row := range entering[:n] {
+		targets[i] = &k.words(s, q.people[owners[row]])[int(places[row])*k.stride]
 	}
-}
-
-// replace puts each row at its place in its person's sample, if there is such a place.
-func (k rowReservoir) replace(s *shard, q *queue, late []lateRow, places []int64) {
-	taken := 0
-	for i, row := range late { // with no branch, which would be a toss of a coin
-		place := places[i]
-		late[taken], places[taken] = row, place
-		taken += int(uint64(place-k.limit) >> 63)
-	}
-	for i, row := range late[:taken] {
-		sample := k.words(s, q.people[row.run])
+	kernels.Prefetch(targets)
+	for i, row := range entering[:n] {
 		if k.stride == 1 {
-			sample[places[i]] = q.words[row.row]
+			*targets[i] = q.words[row]
 		} else {
-			copy(sample[int(places[i])*k.stride:], q.words[int(row.row)*k.stride:][:k.stride])
+			copy(unsafe.Slice(targets[i], k.stride), q.words[int(row)*k.stride:])
 		}
+	}
+}
+
+// arrive counts each run's rows among its person's.
+func arrive(dst []kernels.Arrivals, people []*person, lengths []int32) {
+	dst, lengths = dst[:len(people)], lengths[:len(people)]
+	for i, p := range people {
+		a := &dst[i]
+		a.User, a.Earlier, a.Rows = p.B, p.units, int64(lengths[i])
+		p.units += a.Rows
+	}
+}
+
+// placeInFew stores rows of one word. Those that do not enter land in the word past the sample.
+//
+//go:noinline
+func placeInFew(people []*person, places, owners []uint32, words []int32) {
+	places, owners = places[:len(words)], owners[:len(words)]
+	for row, word := range words {
+		people[owners[row]].few[places[row]%fewWords] = word
+	}
+}
+
+// makeRoom moves a person's sample, if need be, to where that of this many rows fits.
+func (k rowReservoir) makeRoom(s *shard, p *person, rows int64) {
+	wanted := min(rows, k.limit)
+	if wanted*int64(k.stride) > fewWords && wanted > k.room(min(p.units, k.limit)) {
+		s.move(p, k.rows(s, p), int(k.room(wanted))*k.stride)
 	}
 }
 
@@ -99,7 +108,7 @@ type unitReservoir struct {
 }
 
 func (k unitReservoir) add(s *shard, q *queue) {
-	s.warm(q.people, k.stride)
+	s.prefetchLists(q, k.stride)
 	for p, row := range q.rows(k.stride) {
 		if p.units < maxUnits {
 			s.push(p, row, k.shorten)

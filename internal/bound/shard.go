@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/dphist/dphist/internal/hashindex"
+	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/noise"
 )
 
@@ -12,7 +13,7 @@ import (
 type person struct {
 	noise.UserKey
 	units int64           // the weight of their rows that have a cell
-	at    uint32          // where their words start in the arena, or their number in the log
+	at    uint32          // where their words start in the arena
 	side  uint32          // their first side count, plus 1; or 0
 	few   [fewWords]int32 // room that needs no arena
 }
@@ -30,66 +31,96 @@ type shard struct {
 	log   shardLog
 	side  []sideCount
 
-	draws   *noise.Draws
-	cells   *cellLimiter // for a cellSampler
-	touched int32        // keeps the loads that warm the cache
-	_       [60]byte     // keeps the next shard's lock off these cache lines
+	draws *noise.Draws
+	cells *cellLimiter // for a cellSampler
+	_     [64]byte     // keeps the next shard's lock off these cache lines
 }
 
 const pagePeople = 128
 
-func (s *shard) person(i int) *person { return &s.pages[uint(i)/pagePeople][uint(i)%pagePeople] }
+func (s *shard) person(number uint32) *person { return &s.pages[number/pagePeople][number%pagePeople] }
 
-// find gives a queue the person of each run, and makes those who are new. Twice it loads
-// what it will need, with no branch on it, so that the cache misses overlap.
+// findStep is how many runs are looked up at a step. Their cache lines were asked for two steps
+// before, and a core waits for about as many lines at once.
+const findStep = 32
+
+// find gives a queue the person of each run, and makes those who are new.
 func (s *shard) find(q *queue) {
-	s.index.Reserve(len(q.runs), func(i int) uint32 { return uint32(s.person(i).A) })
-	q.people = resize(q.people, len(q.runs))
-	index, runs, touched := &s.index, q.runs, uint64(0)
-	found := q.people[:len(runs)]
-	for i := range runs {
-		touched += uint64(index.Touch(uint32(runs[i].A)))
+	n, known := len(q.users), uint32(s.index.Len())
+	q.hashes, q.numbers, q.people = resize(q.hashes, n), resize(q.numbers, n), resize(q.people, n)
+	hashesOf(q.hashes, q.users)
+	s.index.Reserve(n, func(i int) uint32 { return uint32(s.person(uint32(i)).A) })
+	s.index.Prefetch(q.hashes[:min(2*findStep, n)])
+	for from := 0; from < n; from += findStep {
+		to := min(from+findStep, n)
+		s.index.Guess(q.numbers[from:to], q.hashes[from:to])
+		s.index.Prefetch(q.hashes[min(to+findStep, n):min(to+2*findStep, n)])
+		s.addPages()
+		locate(q.people[from:to], q.numbers[from:to], s.pages)
+		kernels.Prefetch(q.people[from:to])
 	}
-	for i := range runs {
-		hash := uint32(runs[i].A)
-		at := index.First(hash)
-		if likely := index.Record(at); likely >= 0 {
-			found[i] = s.person(likely)
-		} else {
-			found[i] = s.insert(at, runs[i].UserKey)
-		}
+	if claim(q.people, q.numbers, q.users, known) {
+		return
 	}
-	for _, p := range found {
-		touched += p.A
-	}
-	q.touched = touched
-	for i := range runs {
-		if found[i].UserKey != runs[i].UserKey {
-			found[i] = s.findOne(runs[i].UserKey)
+	for i, user := range q.users {
+		if q.people[i].UserKey != user {
+			q.numbers[i] = s.findOne(user)
+			q.people[i] = s.person(q.numbers[i])
 		}
 	}
 }
 
-// findOne returns the person of one key, who may be new.
-func (s *shard) findOne(user noise.UserKey) *person {
+func hashesOf(dst []uint32, users []noise.UserKey) {
+	for i := range users[:len(dst)] {
+		dst[i] = uint32(users[i].A)
+	}
+}
+
+//go:noinline
+func locate(dst []*person, numbers []uint32, pages [][]person) {
+	for i, number := range numbers[:len(dst)] {
+		dst[i] = &pages[number/pagePeople][number%pagePeople]
+	}
+}
+
+// claim gives their keys to the people who are numbered from known on, and reports whether
+// all the people are the users.
+//
+//go:noinline
+func claim(people []*person, numbers []uint32, users []noise.UserKey, known uint32) bool {
+	numbers, users = numbers[:len(people)], users[:len(people)]
+	var differences uint64
+	for i, p := range people {
+		user := users[i]
+		if numbers[i] == known {
+			p.UserKey = user
+			known++
+		}
+		differences |= p.A ^ user.A | (p.B ^ user.B)
+	}
+	return differences == 0
+}
+
+// findOne returns the number of the person with one key, who may be new.
+func (s *shard) findOne(user noise.UserKey) uint32 {
 	hash := uint32(user.A)
 	at := s.index.First(hash)
 	for ; s.index.Record(at) >= 0; at = s.index.Next(hash, at) {
-		if p := s.person(s.index.Record(at)); p.UserKey == user {
-			return p
+		if number := uint32(s.index.Record(at)); s.person(number).UserKey == user {
+			return number
 		}
 	}
-	return s.insert(at, user)
+	number := uint32(s.index.Insert(at, hash))
+	s.addPages()
+	s.person(number).UserKey = user
+	return number
 }
 
-// insert makes a person, at the free place of the index where the search for them ended.
-func (s *shard) insert(at uint32, user noise.UserKey) *person {
-	if s.index.Len()%pagePeople == 0 {
+// addPages makes room for all the people in the index.
+func (s *shard) addPages() {
+	for len(s.pages)*pagePeople < s.index.Len() {
 		s.pages = append(s.pages, s.pool.take(pagePeople))
 	}
-	p := s.person(s.index.Insert(at, uint32(user.A)))
-	p.UserKey = user
-	return p
 }
 
 // move gives a person room for this many words in the arena, which start as kept.
@@ -102,5 +133,5 @@ func (s *shard) move(p *person, kept []int32, room int) {
 // crowded reports whether the shard is near the end of its 32-bit places. A room or a
 // queue that is added before then stays within them.
 func (s *shard) crowded() bool {
-	return max(s.arena.used, s.log.entries, uint64(len(s.side))) > math.MaxUint32-1<<20
+	return max(s.arena.used, s.log.rows, uint64(len(s.side))) > math.MaxUint32-1<<20
 }

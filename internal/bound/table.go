@@ -80,11 +80,11 @@ func (t *table) each(shard int, visit func(*record)) {
 	s, r := &t.shards[shard], t.records.Get().(*record)
 	defer t.records.Put(r)
 	if log, ok := t.sampler.(rowLog); ok {
-		log.gather(&r.gathered, &s.log)
+		log.gather(&r.gathered, s)
 	}
-	for i := range s.index.Len() {
-		p := s.person(i)
-		r.UserKey, r.units, r.side = p.UserKey, p.units, s.appendSide(r.side[:0], p)
+	for number := range uint32(s.index.Len()) {
+		p := s.person(number)
+		r.UserKey, r.units, r.side, r.number = p.UserKey, p.units, s.appendSide(r.side[:0], p), number
 		t.sampler.fill(r, s, p)
 		visit(r)
 	}

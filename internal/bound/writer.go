@@ -1,94 +1,9 @@
 package bound
 
 import (
-	"iter"
-
 	"github.com/dphist/dphist/internal/count"
 	"github.com/dphist/dphist/noise"
 )
-
-// A thread gathers this many words for a shard before it takes the lock.
-const queueWords = 512
-
-// A run is some adjacent rows of one person, who is then looked up once for them all.
-type run struct {
-	noise.UserKey
-	rows int
-}
-
-// A queue holds one thread's rows for one shard, in the order of their arrival.
-type queue struct {
-	runs  []run
-	words []int32
-	*scratch
-}
-
-// scratch is the space that all of a thread's queues use while they are emptied.
-type scratch struct {
-	people  []*person // of each run
-	touched uint64    // keeps the loads that warm the cache
-
-	// For a rowReservoir's rows that are past the limit.
-	users  []noise.UserKey
-	places []int64
-	late   []lateRow
-}
-
-// rows yields each row, with its person.
-func (q *queue) rows(stride int) iter.Seq2[*person, []int32] {
-	return func(yield func(*person, []int32) bool) {
-		words := q.words
-		for i, p := range q.people {
-			for range q.runs[i].rows {
-				if !yield(p, words[:stride]) {
-					return
-				}
-				words = words[stride:]
-			}
-		}
-	}
-}
-
-// queues has a queue for each shard.
-type queues struct {
-	stride  int
-	shards  *[1 << shardBits]shard
-	add     func(*shard, *queue)
-	byShard [1 << shardBits]queue
-}
-
-// put takes rows, with a user for each.
-func (qs *queues) put(users []noise.UserKey, words []int32) {
-	for start, end := 0, 0; start < len(users); start = end {
-		user := users[start]
-		end++
-		for end < len(users) && users[end] == user {
-			end++
-		}
-		shard := user.A >> (64 - shardBits)
-		q := &qs.byShard[shard]
-		q.runs = append(q.runs, run{user, end - start})
-		if own := words[start*qs.stride : end*qs.stride]; len(own) == 1 {
-			q.words = append(q.words, own[0]) // which needs no call
-		} else {
-			q.words = append(q.words, own...)
-		}
-		if len(q.words) >= queueWords {
-			qs.flush(int(shard))
-		}
-	}
-}
-
-func (qs *queues) flush(shard int) {
-	s, q := &qs.shards[shard], &qs.byShard[shard]
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(q.runs) > 0 && !s.crowded() {
-		s.find(q)
-		qs.add(s, q)
-	}
-	q.runs, q.words = q.runs[:0], q.words[:0]
-}
 
 // A writer brings one thread's rows to the table.
 type writer struct {
@@ -96,9 +11,9 @@ type writer struct {
 	inCells, inSide queues
 	loss            Loss
 
-	cells            [][]int32
-	users, sideUsers []noise.UserKey
-	words, sideWords []int32
+	cells  [][]int32
+	words  []int32
+	chosen selection
 }
 
 func newWriter(t *table) *writer {
@@ -118,25 +33,24 @@ func (w *writer) add(b *count.Batch) {
 	}
 	w.cells = w.flatten(w.cells, b)
 	if w.stride == 1 && b.Side == nil {
-		w.inCells.put(b.Users, w.cells[0])
+		w.inCells.put(b.Users, b.Runs, w.cells[0])
 		return
 	}
-	users, words, sideUsers, sideWords := w.users[:0], w.words[:0], w.sideUsers[:0], w.sideWords[:0]
-	for i, user := range b.Users {
-		switch weight := b.Weight(i); {
-		case weight == 0:
-		case b.Side != nil && b.Side[i] >= 0:
-			w.loss.SideRows = plus(w.loss.SideRows, weight)
-			sideUsers, sideWords = append(sideUsers, user), appendWide(append(sideWords, b.Side[i]), weight)
-		case w.stride == 1:
-			users, words = append(users, user), append(words, w.cells[0][i])
-		default:
-			users, words = append(users, user), w.appendRow(words, w.cells, b, i)
-		}
+	chosen := &w.chosen
+	chosen.choose(b, false)
+	w.words = w.pack(w.words, w.cells, b, chosen.rows)
+	w.inCells.put(chosen.users, chosen.runs, w.words)
+	if b.Side == nil {
+		return
 	}
-	w.inCells.put(users, words)
-	w.inSide.put(sideUsers, sideWords)
-	w.users, w.words, w.sideUsers, w.sideWords = users, words, sideUsers, sideWords
+	chosen.choose(b, true)
+	w.words = w.words[:0]
+	for _, row := range chosen.rows {
+		weight := b.Weight(int(row))
+		w.loss.SideRows = plus(w.loss.SideRows, weight)
+		w.words = appendWide(append(w.words, b.Side[row]), weight)
+	}
+	w.inSide.put(chosen.users, chosen.runs, w.words)
 }
 
 // finish empties the queues.
@@ -145,4 +59,38 @@ func (w *writer) finish() {
 		w.inCells.flush(shard)
 		w.inSide.flush(shard)
 	}
+}
+
+// A selection is some rows of a batch, with their users and runs.
+type selection struct {
+	rows, runs []int32
+	users      []noise.UserKey
+	before     []int32 // for each row of the batch, how many before it were chosen
+}
+
+// choose selects, of the rows that weigh anything, those in side cells or else the others.
+// No branch depends on which they are.
+func (s *selection) choose(b *count.Batch, inSide bool) {
+	rows, before, n := resize(s.rows, b.Len), resize(s.before, b.Len+1), int32(0)
+	unwanted := int32(0)
+	if inSide {
+		unwanted = 1
+	}
+	for row := range b.Len {
+		inDomain := int32(1)
+		if b.Side != nil {
+			inDomain = -(b.Side[row] >> 31)
+		}
+		rows[n], before[row] = int32(row), n
+		n += (inDomain ^ unwanted) & int32(min(b.Weight(row), 1))
+	}
+	before[b.Len] = n
+
+	users, runs, kept := resize(s.users, len(b.Users)), resize(s.runs, len(b.Runs)), int32(0)
+	for i, user := range b.Users {
+		start := before[b.Runs[i]]
+		users[kept], runs[kept] = user, start
+		kept += min(before[b.Runs[i+1]]-start, 1)
+	}
+	s.rows, s.before, s.users, s.runs = rows[:n], before, users[:kept], append(runs[:kept], n)
 }

@@ -30,9 +30,11 @@ type Batch struct {
 	// It may be nil if all are in the domain.
 	Side []int32
 
-	// Users has each row's person, on its way to the bound. NoUser is how many rows
-	// were left out of the batch because their person is not known.
+	// Users has the person of each run of rows, on their way to the bound. Run i is from row
+	// Runs[i] up to Runs[i+1], and is not empty. A person may have any number of runs. NoUser
+	// is how many rows were left out of the batch because their person is not known.
 	Users  []noise.UserKey
+	Runs   []int32
 	NoUser int64
 
 	// Ends is nil unless the rows have been bounded. Then all of a person's rows are

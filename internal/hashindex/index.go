@@ -3,7 +3,12 @@
 // a table of the records would not be.
 package hashindex
 
-import "github.com/dphist/dphist/internal/large"
+import (
+	"github.com/dphist/dphist/internal/large"
+	"github.com/dphist/dphist/kernels"
+)
+
+const bucket = kernels.BucketEntries
 
 // An Index holds fewer than 2³¹ records. The zero value is empty. To find a record:
 //
@@ -13,9 +18,7 @@ import "github.com/dphist/dphist/internal/large"
 //
 // If none matched, that loop ends at the place for [Index.Insert].
 type Index struct {
-	// entries has a power of two of them, for linear probing. An entry's low bits are
-	// a record's number plus 1, and the rest are those of its hash; or it is 0.
-	entries []uint32
+	entries []uint32 // as [kernels.Probe] has them
 	mask    uint32
 	records int
 }
@@ -26,23 +29,49 @@ func (x *Index) Len() int { return x.records }
 // Reserve makes room for n more records, and must come before any search. Places found
 // earlier are void after it. hashOf gives the hash of a record that is already there.
 func (x *Index) Reserve(n int, hashOf func(record int) uint32) {
-	size := max(16, len(x.entries))
+	size := max(bucket, len(x.entries))
 	for size < 2*(x.records+n) {
 		size *= 2
 	}
-	if size == len(x.entries) {
-		return
+	if size > len(x.entries) {
+		x.grow(size, hashOf)
 	}
-	entries, mask := large.Make[uint32](size), uint32(size-1)
-	for record := range x.records {
-		hash := hashOf(record)
-		at := hash & mask
-		for entries[at] != 0 {
-			at = (at + 1) & mask
+}
+
+// grow reads and writes the entries in order. An entry and its bucket tell all of its hash
+// that matters, unless it may have overflowed from the bucket before, which is rare.
+func (x *Index) grow(size int, hashOf func(record int) uint32) {
+	entries, mask, oldMask := large.Make[uint32](size), uint32(size-1), x.mask
+	filled := make([]uint8, size/bucket)
+	for start := uint32(0); int(start) < len(x.entries); start += bucket {
+		overflowed := x.entries[(start-1)&oldMask] != 0
+		for _, entry := range x.entries[start:][:bucket] {
+			if entry == 0 {
+				break
+			}
+			hash, number := entry&^oldMask|start, entry&oldMask
+			if overflowed {
+				hash = hashOf(int(number - 1))
+			}
+			to := hash & mask / bucket
+			for filled[to] == bucket {
+				to = (to + 1) & (mask / bucket)
+			}
+			entries[to*bucket+uint32(filled[to])] = hash&^mask | number
+			filled[to]++
 		}
-		entries[at] = hash&^mask | uint32(record+1)
 	}
 	x.entries, x.mask = entries, mask
+}
+
+// Prefetch starts to load the entries at which searches for these hashes will start.
+func (x *Index) Prefetch(hashes []uint32) { kernels.PrefetchBuckets(hashes, x.entries) }
+
+// Guess sets each of records to the first that may have its hash, or else inserts a new one.
+// New records are numbered in turn. The caller must check the others, and search for those
+// that do not match.
+func (x *Index) Guess(records, hashes []uint32) {
+	x.records = kernels.Probe(records, hashes, x.entries, x.records)
 }
 
 // Touch loads the entry at which a search will start. Touching a batch of hashes, with
@@ -50,7 +79,7 @@ func (x *Index) Reserve(n int, hashOf func(record int) uint32) {
 func (x *Index) Touch(hash uint32) uint32 { return x.entries[hash&x.mask] }
 
 // First returns the first place that is free, or whose record may have this hash.
-func (x *Index) First(hash uint32) (at uint32) { return x.Next(hash, hash-1) }
+func (x *Index) First(hash uint32) (at uint32) { return x.Next(hash, hash&^(bucket-1)-1) }
 
 // Next is [Index.First] for the places after at.
 func (x *Index) Next(hash, at uint32) uint32 {

@@ -3,7 +3,6 @@ package rows
 import (
 	"github.com/dphist/dphist/internal/count"
 	"github.com/dphist/dphist/internal/rows/column"
-	"github.com/dphist/dphist/internal/usage"
 	"github.com/dphist/dphist/internal/value"
 	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/noise"
@@ -22,11 +21,13 @@ type batcher struct {
 	ragged   int     // rows that have yet to be passed on
 
 	// Memory for the next batch.
-	weights, people []int64
-	side            []int32
-	inputs          [][]int32
-	users           []noise.UserKey
-	name            [128]byte
+	weights []int64
+	side    []int32
+	inputs  [][]int32
+	ids     column.IDs
+	users   []noise.UserKey
+	every   []int32 // 0, 1, 2 and on
+	name    [128]byte
 }
 
 // reset makes the batch one of n rows, of arbitrary bins and values.
@@ -113,53 +114,6 @@ func (w *batcher) applyFilter(src column.Source, n int) {
 		left += int(uint32(verdict|-verdict) >> 31) // Dropped is 0, so there is no branch to mispredict
 	}
 	w.rows, w.batch.Len = rows[:left], left
-}
-
-// identify gives the batch its users, and leaves out the rows that have none.
-func (w *batcher) identify(src column.Source, n int) error {
-	b, keys := &w.batch, w.plan.Keys
-	w.people, w.users = column.Resize(w.people, n), column.Resize(w.users, b.Len)
-	w.user.wideCodes(w.people, src)
-	people, all := w.people, b.Len == n
-	if !all {
-		people = gather(people, w.rows)
-	}
-	b.Users = w.users
-	if !anyNegative(people) {
-		keys.ForNumbers(b.Users, people)
-		return nil
-	}
-	w.rows = column.Resize(w.rows, b.Len)
-	left := 0
-	for i := range people {
-		row := int32(i)
-		if !all {
-			row = w.rows[i]
-		}
-		var name []byte
-		var why value.Reason
-		if people[i] < 0 {
-			people[i], name, why = w.user.person(w.name[:0], src, int(row))
-		}
-		switch {
-		case why == value.InexactID:
-			return usage.Errorf("the column %q has %v, so people can't be told apart; %s", w.user.name, why, why.Cure())
-		case why != 0:
-			b.NoUser++
-			if w.inspector != nil {
-				w.inspector.noUser(src, int(row))
-			}
-			continue
-		case people[i] >= 0:
-			keys.ForNumbers(b.Users[left:], people[i:i+1])
-		default:
-			b.Users[left] = keys.ForName(name)
-		}
-		w.rows[left] = row
-		left++
-	}
-	w.rows, b.Users, b.Len = w.rows[:left], b.Users[:left], left
-	return nil
 }
 
 // gather closes the batch up over the rows that were left out.

@@ -120,12 +120,11 @@ func (in *input) value(src column.Source, row int) value.Value {
 	return src.Value(in.place, row)
 }
 
-// person is [value.Person] of a row's value.
-func (in *input) person(buf []byte, src column.Source, row int) (number int64, name []byte, why value.Reason) {
+func (in *input) people(ids *column.IDs, src column.Source, rows []int32) {
 	if in.key == nil {
-		if text, ok := src.Text(in.place, row); ok {
-			return value.PersonOfText(buf, text, in.use.Notation.Exact)
-		}
+		src.People(ids, in.place, rows)
+		return
 	}
-	return value.Person(buf, in.value(src, row), in.use.Notation.Exact)
+	ids.Starts = append(ids.Starts[:0], 0, int32(len(rows)))
+	ids.Numbers, ids.Texts = append(ids.Numbers[:0], column.ByName), append(ids.Texts[:0], nil)
 }

@@ -31,7 +31,8 @@ func readInStripes(t *testing.T, path string, opt Options, threadCount int, stri
 				row += fmt.Sprint(" weight ", b.Weights[i])
 			}
 			if b.Users != nil {
-				row += fmt.Sprint(" user ", b.Users[i])
+				run, _ := slices.BinarySearch(b.Runs, int32(i+1))
+				row += fmt.Sprint(" user ", b.Users[run-1])
 			}
 			rows = append(rows, row)
 		}

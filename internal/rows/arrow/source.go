@@ -33,6 +33,10 @@ func (s *source) Value(use, row int) value.Value {
 	return value.Value{}
 }
 
+func (s *source) People(ids *column.IDs, use int, rows []int32) {
+	ids.Read(s, use, rows, int(rows[len(rows)-1])+1)
+}
+
 func (s *source) Text(use, row int) (text []byte, ok bool) {
 	if values, i, ok := s.find(use, row); ok {
 		return s.readers[use].Type.Text(values, i)

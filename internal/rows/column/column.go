@@ -62,8 +62,8 @@ type Source interface {
 	WideCodes(dst []int64, use int)
 	// Value returns a row's value, which lasts until the next call.
 	Value(use, row int) value.Value
-	// Text is a quicker Value for one that is text. It may report false of any.
-	Text(use, row int) (text []byte, ok bool)
+	// People sets ids to those of some rows, which rise.
+	People(ids *IDs, use int, rows []int32)
 	// Line returns where a row is in its file, from 1. Only a lone thread may ask.
 	Line(row int) int64
 }

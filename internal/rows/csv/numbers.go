@@ -61,36 +61,3 @@ func eightDigits(w uint64) uint64 {
 	w = w * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
 	return w * (10000<<32 + 1) >> 32
 }
-
-// readPeople reads the ids that are 1 to 16 bare digits, eight at a time. If they
-// are to be exact, it leaves those with a leading zero too.
-func readPeople(dst []int64, f *column.Fields, exact bool) {
-	text, bounds := f.Text[:cap(f.Text)], f.Bounds // the text has slack
-	for i, first := range f.Firsts[:len(dst)] {
-		start, n := bounds[first], bounds[first+1]-bounds[first]-1
-		field := (*[16]byte)(text[start:])
-		if field[0] > '9' {
-			dst[i] = column.ByName
-			continue
-		}
-		number, bad := uint64(0), uint64(1)
-		if n-1 < 8 {
-			number, bad = digits(binary.LittleEndian.Uint64(field[:]), n)
-		} else if n-9 < 8 {
-			high, highBad := digits(binary.LittleEndian.Uint64(field[:]), n-8)
-			number, bad = digits(binary.LittleEndian.Uint64(field[n-8:]), 8)
-			number, bad = high*1e8+number, bad|highBad
-		}
-		dst[i] = int64(number)
-		if bad != 0 || exact && field[0] == '0' {
-			dst[i] = column.ByName
-		}
-	}
-}
-
-// digits returns the value of a word's first n bytes, and bad = 0 if all are digits.
-func digits(word uint64, n uint32) (value, bad uint64) {
-	const ones = 0x0101010101010101
-	d := (word ^ '0'*ones) << ((64 - 8*n) & 63)
-	return eightDigits(d), (d | (d + 6*ones)) & (0xf0 * ones)
-}

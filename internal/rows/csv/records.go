@@ -170,16 +170,24 @@ func (s *scanner) width(first int, end uint32) int {
 // raw returns field i as it was written.
 func (s *scanner) raw(text []byte, i int) []byte { return text[s.bounds[i] : s.bounds[i+1]-1] }
 
-// value returns a field without its quotes. The result lasts until the next call.
-func (s *scanner) value(raw []byte) []byte {
+// inPlace returns a field without its quotes, if that is a part of it, or else nil.
+func (s *scanner) inPlace(raw []byte) (text []byte, ok bool) {
 	raw = trimBlanks(raw)
 	if len(raw) == 0 || raw[0] != '"' || s.quoting == NoQuotes {
-		return raw
+		return raw, true
 	}
 	if inner := raw[1 : len(raw)-1]; bytes.IndexByte(inner, '"') < 0 && bytes.IndexByte(inner, '\r') < 0 {
-		return inner
+		return inner, true
 	}
-	s.field.Reset(raw)
+	return nil, false
+}
+
+// value returns a field without its quotes. The result lasts until the next call.
+func (s *scanner) value(raw []byte) []byte {
+	if text, ok := s.inPlace(raw); ok {
+		return text
+	}
+	s.field.Reset(trimBlanks(raw))
 	s.reader.Reset(&s.field)
 	record, err := csv.NewReader(&s.reader).Read()
 	if err != nil {

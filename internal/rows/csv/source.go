@@ -46,27 +46,18 @@ func (s *source) Codes(dst []int32, use int) { read(dst, s.readers[use], s.field
 
 func (s *source) WideCodes(dst []int64, use int) {
 	r, f := s.readers[use], s.fields(use)
-	switch r.Role {
-	case column.Person:
-		readPeople(dst, f, r.Notation.Exact)
-	case column.Number:
-		r.others = readDecimals(column.View[float64](dst), r.others[:0], f, r.mark)
-		for _, row := range r.others {
-			dst[row] = r.code(f.At(int(row)))
-		}
-	default:
+	if r.Role != column.Number {
 		read(dst, r, f)
+		return
+	}
+	r.others = readDecimals(column.View[float64](dst), r.others[:0], f, r.mark)
+	for _, row := range r.others {
+		dst[row] = r.code(f.At(int(row)))
 	}
 }
 
 func (s *source) Value(use, row int) value.Value {
-	text, _ := s.Text(use, row)
-	return value.Text(text)
-}
-
-func (s *source) Text(use, row int) (text []byte, ok bool) {
-	i := int(s.firsts[row]) + s.places[use]
-	return s.chunk.value(s.text[s.bounds[i] : s.bounds[i+1]-1]), true
+	return value.Text(s.chunk.value(s.fields(use).At(row)))
 }
 
 func (s *source) Line(row int) int64 {
@@ -87,6 +78,7 @@ type reader struct {
 	resting int // batches for which the cache is passed over
 	numbers []float64
 	others  []int32
+	firsts  []int32 // of the rows whose people are read
 }
 
 func newReader(u column.Use, s *scanner) *reader {

@@ -17,6 +17,7 @@ type source struct {
 
 	left   int64 // rows in the row group
 	passed int64 // rows before those at hand
+	taken  int   // rows at hand
 }
 
 func (t *Table) newSource() *source {
@@ -80,6 +81,7 @@ func (s *source) step(sink column.Sink) error {
 		return err
 	})
 	if err == nil {
+		s.taken = n
 		err = sink.Rows(s, n)
 	}
 	s.left, s.passed = s.left-int64(n), s.passed+int64(n)
@@ -96,6 +98,10 @@ func (s *source) Value(use, row int) value.Value {
 		return r.Type.Value(values, i)
 	}
 	return value.Value{}
+}
+
+func (s *source) People(ids *column.IDs, use int, rows []int32) {
+	ids.Read(s, use, rows, s.taken)
 }
 
 func (s *source) Text(use, row int) (text []byte, ok bool) {
