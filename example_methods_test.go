@@ -191,7 +191,7 @@ func ExampleDPSense() {
 	items := check(domain.Grid(5))
 	rel := check(dphist.PublishSets(context.Background(), items, baskets(), epsilon("1"), dphist.DPSense{}, dphist.InsecureSeed(1)))
 	fmt.Printf("%.0f %v\n", rel.Counts, rel.Chosen)
-	// Output: [9997 3324 3336 3331 1] map[bound:2 factor:1]
+	// Output: [9998 3333 3331 3330 -1] map[bound:2 factor:1]
 }
 
 // DPSenseS also scales the counts up, by what the bound seems to have cut from them.
@@ -200,5 +200,5 @@ func ExampleDPSenseS() {
 	pairs := slices.Repeat([][]int32{{0, 1}, {2, 3}}, 5000)
 	rel := check(dphist.PublishSets(context.Background(), items, pairs, epsilon("1"), method, dphist.InsecureSeed(1)))
 	fmt.Printf("%.0f %v\n", rel.Counts, rel.Chosen)
-	// Output: [4997 5001 4998 5000 -2] map[bound:1 factor:2]
+	// Output: [4992 4984 4998 4992 1] map[bound:1 factor:1.998]
 }

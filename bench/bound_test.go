@@ -150,7 +150,7 @@ func (e *boundErrors) chosen(b budget.Budget) (typical, mean float64) {
 	must(m.PeopleCounts(1))
 	search, times := must(m.Search("the bound", len(e.under(0)))), map[int64]float64{}
 	for seed := range uint64(trials) {
-		times[must(search.Choose(m.Start(&seed), e.sizes.Over, 1, meter.MaxBound))]++
+		times[must(search.Choose(e.t.Context(), m.Start(&seed), e.sizes.Over, meter.MaxBound)).Bound]++
 	}
 	for most, n := range times {
 		typical += n * math.Log(float64(most)) / trials

@@ -186,8 +186,10 @@ func (t *Task) planMarginals(ctx context.Context, request *pipeline.Request) err
 	case t.input != nil:
 		return usage.Errorf("marginal tables are made from rows; for an array of counts, use `dphist release` and then `dphist query --table`")
 	}
-	if j.Distinct && !j.Bounded() { // in more cells, a person would count twice where a table sums over them
-		request.Unit = pipeline.WithBound(request.Unit, 1)
+	if j.Distinct && !j.Bounded() {
+		return usage.Errorf("marginal tables add up to one total, so they cannot count a person once in each cell that they were in. " +
+			"For that, use `dphist release` with --distinct for each table. " +
+			"To count each person once in all, under one of their combinations of the axes, add --max-cells 1")
 	}
 	chosen, err := marginal.ParseMethod(cmp.Or(j.Method, "auto"), j.Params)
 	if err != nil {

@@ -3,6 +3,7 @@ package job
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/dphist/dphist/domain"
@@ -10,6 +11,7 @@ import (
 	"github.com/dphist/dphist/internal/pipeline"
 	"github.com/dphist/dphist/internal/result"
 	"github.com/dphist/dphist/internal/rows"
+	"github.com/dphist/dphist/internal/tail"
 	"github.com/dphist/dphist/internal/value"
 )
 
@@ -28,17 +30,50 @@ func Warnings(m *result.Manifest) (warnings []string) {
 	if p := m.People; p != nil && float64(p.NoID) > p.Threshold {
 		warn("%s no id in %s, or the wrong number of fields, and so no cell; see `dphist inspect`", rowsHave(float64(p.NoID)), m.Unit.User)
 	}
-	if m.BoundGuessed {
-		key := pipeline.BoundKey(m.Unit)
+	return slices.Concat(warnings, boundWarnings(m), m.StatisticWarnings(), cutWarnings(m))
+}
+
+// boundWarnings says where the bound on people makes the counts mislead.
+func boundWarnings(m *result.Manifest) (warnings []string) {
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	key := pipeline.BoundKey(m.Unit)
+	switch {
+	case m.BoundGuessed:
 		warn("there may be too few people to choose their bound well at this budget, so %s is a guess, and the counts may be far too low: set --%s",
 			m.Chosen[key], key)
+	case isLarge(m.BoundCut):
+		warn("some people seem to be far over the bound, so the counts may be too low by more than their intervals show, perhaps by %s in all: "+
+			"a --%s above %s cuts less, and adds noise", estimate(m.BoundCut.Excess), key, m.Chosen[key])
 	}
-	if m.Tables != nil && m.Unit.MaxRowsPerCell == 1 && m.Unit.Cells() > 1 {
-		warn("a person counts once for each of their combinations of all the axes, and so up to %d times in a cell of a table: "+
-			"to count people, give --max-cells 1, or use `dphist release` for each table", m.Unit.Cells())
+	if m.Tables == nil || m.Unit.MaxRowsPerCell != 1 {
+		return warnings
 	}
-	return append(warnings, m.StatisticWarnings()...)
+	const cure = "to count the people in each cell, use `dphist release` with --distinct for each table"
+	if m.Unit.Cells() > 1 {
+		warn("a person counts once for each of their combinations of all the axes, and so up to %d times in a cell of a table: %s", m.Unit.Cells(), cure)
+	} else if p := m.People; p != nil && float64(p.Cut) > p.Threshold {
+		warn("about %s had several combinations of the axes, of which only one was counted: %s", people(float64(p.Cut)), cure)
+	}
+	return warnings
 }
+
+// cutWarnings says which statistics seem to lose more to what was chosen for them than their intervals allow for.
+func cutWarnings(m *result.Manifest) (warnings []string) {
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	for _, s := range m.Statistics {
+		if isLarge(s.Cut) && !s.Guess {
+			warn("some people seem to be far over the limit of %s, so it may be off by more than its intervals show: "+
+				"a higher limit, set with %s, cuts less and adds noise", s.Name, m.LimitFlag(s))
+		}
+		if isLarge(s.RowsCut) {
+			warn("people with many rows have other values of %s than the rest, and %s takes only a sample of their rows, "+
+				"so it may be off by more than its noise: a --max-rows above %d keeps more, and adds noise", s.Column, s.Name, s.MaxRows)
+		}
+	}
+	return warnings
+}
+
+func isLarge(c *tail.Cut) bool { return c != nil && c.Large }
 
 func sideWarning(m *result.Manifest, cell domain.SideCell) string {
 	reading := rows.Options{Decimal: m.Reading["decimal"], DateOrder: m.Reading["date-order"], DateFormat: m.Reading["date-format"]}
@@ -80,19 +115,11 @@ func Omissions(m *result.Manifest) (notes []string) {
 		note("the bound on each person was chosen privately: --%s %s", key, m.Chosen[key])
 	}
 	if p := m.People; p != nil && m.Unit.Rows() > 0 {
-		cut := fmt.Sprintf("about %s people (±%s) were", roughly(float64(p.Cut)), roughly(p.Margin))
-		if float64(p.Cut) <= p.Threshold {
-			cut = fmt.Sprintf("at most about %s people were", roughly(max(float64(p.Cut), 0)+p.Margin))
-		}
-		if p.Cut > 0 || p.Margin > 0 {
-			note("%s over the bound and were cut to it; intervals are for what was kept", cut)
-		} else {
-			note("nobody seems to be over the bound")
-		}
+		note("the bound cut %s; intervals are for what was kept", peopleCut(float64(p.Cut), p.Margin, p.Threshold))
 	}
 	for _, s := range m.Statistics {
 		if leavesOut(s) {
-			note("the table has %v", s)
+			note("the table has %v%s", s, describeCuts(s))
 		}
 	}
 	if len(m.Modelled) > 0 {
@@ -108,6 +135,44 @@ func Omissions(m *result.Manifest) (notes []string) {
 // leavesOut reports whether a statistic was cut to limits or rows that its caller did not give.
 func leavesOut(s result.Statistic) bool { return s.Chosen || s.MaxRows > 0 }
 
+// describeCuts returns a clause for each thing that was chosen for a statistic, on what it cut.
+func describeCuts(s result.Statistic) (clauses string) {
+	if c := s.Cut; c != nil {
+		clauses += "; that limit cut " + peopleCut(c.People, c.Margin, c.Margin)
+		if s.Kind == result.SumStatistic && c.People > 0 {
+			clauses += ", and perhaps " + estimate(c.Excess) + " of the sum"
+		}
+	}
+	if c := s.RowsCut; c != nil {
+		clauses += "; that sample cut " + peopleCut(c.People, c.Margin, c.Margin)
+		if c.People > 0 {
+			clauses += ", and perhaps " + estimate(math.Ceil(c.Excess)) + " of their rows"
+		}
+	}
+	return clauses
+}
+
+// peopleCut words a noisy count of people. Up to the threshold, it may as well be 0.
+func peopleCut(count, margin, threshold float64) string {
+	most := max(count, 0) + margin
+	switch {
+	case count > threshold && margin > 0:
+		return fmt.Sprintf("about %s (±%s)", people(count), roughly(margin))
+	case count > threshold:
+		return "about " + people(count)
+	case most < 1:
+		return "nobody"
+	}
+	return "too few people to count through the noise (0 to " + estimate(most) + ")"
+}
+
+func people(count float64) string {
+	if count == 1 {
+		return "1 person"
+	}
+	return roughly(count) + " people"
+}
+
 func rowsHave(count float64) string {
 	if count == 1 {
 		return "about 1 row has"
@@ -116,12 +181,18 @@ func rowsHave(count float64) string {
 }
 
 // roughly writes a number to three digits.
-func roughly(x float64) string {
-	unit := math.Pow(10, max(0, math.Floor(math.Log10(math.Abs(x)))-2))
+func roughly(x float64) string { return output.Rounded(toDigits(x, 3)) }
+
+// estimate writes a number that is less sure, to two digits.
+func estimate(x float64) string { return output.Rounded(toDigits(x, 2)) }
+
+// toDigits leaves a number that has no more whole digits as it is.
+func toDigits(x, digits float64) float64 {
+	unit := math.Pow(10, max(0, math.Floor(math.Log10(math.Abs(x)))+1-digits))
 	if unit == 1 {
-		return output.Rounded(x)
+		return x
 	}
-	return output.Rounded(math.Round(x/unit) * unit)
+	return math.Round(x/unit) * unit
 }
 
 func plain(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }

@@ -125,9 +125,6 @@ func (s *Series) next(ctx context.Context, source pipeline.Source, side []domain
 	if err != nil {
 		return nil, err
 	}
-	if now.Done == 1 && p.search != nil {
-		now.BoundGuessed = p.search.IsGuess(now.Bound, max(0, floats.Sum(r.Counts)))
-	}
 	s.progress, s.carried, s.decided = now, after, undecided
 	if parts > 0 && p.control != nil {
 		s.last = slices.Clone(r.Counts)
@@ -140,9 +137,11 @@ func (s *Series) next(ctx context.Context, source pipeline.Source, side []domain
 func (s *Series) drawFirst(ctx context.Context, now *progress, source pipeline.Source) (err error) {
 	p := s.plan
 	if p.search != nil {
-		if now.Bound, err = pipeline.ChooseBound(ctx, p.meter.Start(p.seed(0, "bound")), p.search, source, p.manifest.Unit, p.cells); err != nil {
+		chosen, err := pipeline.ChooseBound(ctx, p.meter.Start(p.seed(0, "bound")), p.search, source, p.manifest.Unit, p.cells)
+		if err != nil {
 			return err
 		}
+		now.Bound, now.BoundGuessed = chosen.Bound, chosen.Guess
 		if s.draws, err = p.divide(now.Bound); err != nil {
 			return err
 		}

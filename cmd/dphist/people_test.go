@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -98,7 +99,7 @@ func TestEachWayOfBounding(t *testing.T) {
 		{"--max-rows=3", 6000, 6000, "about 2,000 people"},
 		{"--distinct", 4000, 2000, "chosen privately: --max-cells 2"},
 		{"--distinct --max-cells=1", 2000, 1200, "about 2,000 people"},
-		{"--distinct --max-rows=5", 4000, 2000, "nobody seems to be over"},
+		{"--distinct --max-rows=5", 4000, 2000, "the bound cut nobody"},
 		{"--max-cells=1", 0, 3600, "chosen privately: --max-rows 3"},
 		{"--max-cells=1 --max-rows=1", 2000, 1200, "about 2,000 people"},
 	} {
@@ -116,10 +117,11 @@ func TestEachWayOfBounding(t *testing.T) {
 	}
 }
 
-func TestDistinctMarginalsCountAPersonOnce(t *testing.T) {
+func TestDistinctMarginalsSayHowAPersonCounts(t *testing.T) {
 	flags := words(tempFile(t, "v.csv", "who,x,y\n"+numbered(100, "%[1]d,a,0\n%[1]d,a,1\n")),
 		"--by=x=a", "--by=y=0:2", "--ways=1", "--user=who", "--distinct", "--epsilon=1e6", "--integer")
-	if o := succeed(t, "marginals", flags); o.counts(t)[0] != 100 || strings.Contains(o.err, "warning") {
+	failWith(t, 2, "add --max-cells 1", "marginals", flags)
+	if o := succeed(t, "marginals", flags, "--max-cells=1"); o.counts(t)[0] != 100 || !strings.Contains(o.err, "about 100 people had several") {
 		t.Errorf("got %+v", o)
 	}
 	if o := succeed(t, "marginals", flags, "--max-cells=2"); o.counts(t)[0] != 200 || !strings.Contains(o.err, "up to 2 times") {
@@ -139,6 +141,34 @@ func TestABoundFromFewPeopleIsCalledAGuess(t *testing.T) {
 	for flag, cure := range map[string]string{"--integer": "set --max-rows", "--weight=w=1000": "set --max-rows", "--distinct": "set --max-cells"} {
 		if o := succeed(t, "release", rows, "--by=x=0:2", "--user=who", flag, "--epsilon=0.1", "--insecure-seed=1"); !strings.Contains(o.err, cure) {
 			t.Errorf("%s: it said %s", flag, o.err)
+		}
+	}
+}
+
+// Most releases of the heavy tail must warn, and none of the light one. The seeds are fixed.
+func TestAHeavyTailBringsWarnings(t *testing.T) {
+	publish := func(rowsOf func(rank int) int) (said string) {
+		text := []byte("who,pay\n")
+		for rank := 1; rank <= 20_000; rank++ {
+			rows := rowsOf(rank)
+			text = append(text, strings.Repeat(fmt.Sprintf("%d,%.0f\n", rank, 20+12*math.Log(float64(rows))), rows)...)
+		}
+		flags := words(tempFile(t, "v.csv", string(text)), "--by=pay=0:200:100", "--user=who", "--sum=pay=0:100", "--mean=pay=0:100", "--epsilon=1")
+		for seed := range 7 {
+			said += succeed(t, "release", flags, fmt.Sprint("--insecure-seed=", seed)).err
+		}
+		return said
+	}
+	heavy := publish(func(rank int) int { return int(math.Pow(20_000/float64(rank), 1/1.2)) })
+	light := publish(func(rank int) int { return 1 + rank%4 })
+	for _, warning := range []string{"far over the bound", "far over the limit of pay_sum", "have other values of pay"} {
+		if strings.Count(heavy, warning) < 4 || strings.Contains(light, warning) {
+			t.Errorf("%q should be said of the heavy tail alone:\n%s\n%s", warning, heavy, light)
+		}
+	}
+	for _, note := range []string{"that limit cut", "of the sum", "that sample cut", "of their rows"} {
+		if !strings.Contains(heavy, note) {
+			t.Errorf("%q is missing from\n%s", note, heavy)
 		}
 	}
 }

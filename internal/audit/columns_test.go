@@ -13,6 +13,7 @@ import (
 	"github.com/dphist/dphist/internal/histogram"
 	"github.com/dphist/dphist/internal/meter"
 	columns "github.com/dphist/dphist/internal/statistic"
+	"github.com/dphist/dphist/internal/tail"
 )
 
 // A valueRow is in one of two cells. All its columns have the same value.
@@ -53,6 +54,10 @@ func columnClaims() []claim {
 	four := [][]valueRow{{{0, -10}, {0, -10}, {0, -10}, {0, -10}}}
 	sampled := func(o columns.Options) columnCase { return columnCase{o.UnderChosenBound(), spread, four, 4} }
 	add("mean, a sample of rows", pure, sampled(columns.Options{Mean: x, Shares: alone}))
+	// With about 100 people of four rows, whose values are not the others', the test for a tie may go either way.
+	tied := sampled(columns.Options{Mean: x, Shares: alone})
+	tied.others = slices.Concat(slices.Repeat(one(4), 150), slices.Repeat(four, 100))
+	add("mean, values tied to the rows", pure, tied)
 	add("quantile, a sample of rows", pure, sampled(quantiles("0.5")))
 	add("weight, a chosen limit on the product", pure, columnCase{Options: columns.Options{Weight: "w=5", Sum: open}, others: slices.Repeat(one(3), 150), added: one(99)})
 	add("quantile, the median", pure, columnCase{Options: quantiles("0.5"), others: spread, added: one(-10)})
@@ -128,6 +133,12 @@ func columnOutcome(r *columns.Result) (o Outcome) {
 	for _, s := range r.Statistics {
 		o.Values = append(o.Values, s.Missing)
 		o.Structure += fmt.Sprint(s.MaxRows, " ")
+		for _, cut := range []*tail.Cut{s.Cut, s.RowsCut} {
+			if cut != nil {
+				o.Values = append(o.Values, cut.People, cut.Excess)
+				o.Structure += fmt.Sprint(cut.Large, " ")
+			}
+		}
 	}
 	o.Structure += fmt.Sprint(r.Chosen)
 	return o

@@ -35,7 +35,9 @@ var (
 // boundClaims follow rows from a file, through the bound, to a release.
 func boundClaims() []claim {
 	return []claim{
-		{"laplace, the search for a bound", pure, 10_000, boundSearch(false)},
+		{"laplace, the search for a bound", pure, 10_000, boundSearch(outlier, false)},
+		{"laplace, the search for a second group", pure, 4000, boundSearch(secondGroup, false)},
+		{"laplace, what a bound cuts", pure, 4000, boundCut()},
 		{"laplace, a chosen bound", pure, 2000, chosenRows.subject(nil)},
 		{"laplace, one cell of 3 rows", pure, 2000, rowsInOneCell.subject(nil)},
 		{"laplace, distinct in chosen cells", pure, 2000, chosenCells.subject(nil)},
@@ -50,7 +52,7 @@ func TestPlantedFaultsInBoundsAreCaught(t *testing.T) {
 	}
 	const runs = 1500
 	for name, subject := range map[string]Subject{
-		"a search that counts rows":       boundSearch(true),
+		"a search that counts rows":       boundSearch(outlier, true),
 		"a chosen bound that is not kept": chosenRows.subject(func(l *bound.Limits) { l.MaxRows *= 4 }),
 		"chosen cells with all rows":      chosenCells.subject(func(l *bound.Limits) { l.Distinct = false }),
 		"cells bounded, and not rows":     rowsInOneCell.subject(func(l *bound.Limits) { l.MaxRows = 0 }),
@@ -65,10 +67,14 @@ func TestPlantedFaultsInBoundsAreCaught(t *testing.T) {
 	}
 }
 
-// boundSearch gives the whole budget to the search, and adds a person who is over every bound
-// that it is likely to try. The fault counts the rows that a bound cuts, and not the people.
-func boundSearch(faulty bool) Subject {
-	sizes := [2]bound.Sizes{{1: 100, 5: 4}, {1: 100, 5: 4, 12: 1}}
+// These add a person who is over every bound that a search is likely to try, and one to a group that it only just sees.
+var (
+	outlier     = [2]bound.Sizes{{1: 100, 5: 4}, {1: 100, 5: 4, 12: 1}}
+	secondGroup = [2]bound.Sizes{{1: 100, 12: 10}, {1: 100, 12: 11}}
+)
+
+// boundSearch gives the whole budget to the search. The fault counts the rows that a bound cuts, and not the people.
+func boundSearch(sizes [2]bound.Sizes, faulty bool) Subject {
 	return Subject{Centres: [2][]float64{{1}, {12}}, Run: func(input int, seed uint64) Outcome {
 		rowsCut := func(most int64) (rows int64) {
 			for size, people := range sizes[input] {
@@ -78,8 +84,22 @@ func boundSearch(faulty bool) Subject {
 		}
 		m := meter.New(pure, meter.Unit{User: "id"})
 		search := must(m.SearchFor(0))
-		chosen := must(search.Choose(m.Start(&seed), either(faulty, rowsCut, sizes[input].Over), 1, meter.MaxBound))
-		return Outcome{[]float64{float64(chosen)}, fmt.Sprint(chosen)}
+		chosen := must(search.Choose(oneThread, m.Start(&seed), either(faulty, rowsCut, sizes[input].Over), meter.MaxBound))
+		return choiceOutcome(chosen)
+	}}
+}
+
+func choiceOutcome(c meter.Choice) Outcome {
+	return Outcome{[]float64{float64(c.Bound), c.Cut.People, c.Cut.Excess}, fmt.Sprint(c.Bound, c.Guess)}
+}
+
+// boundCut holds the bound at 1, so that the estimate of the people who are cut shows the noisy count of their bin.
+func boundCut() Subject {
+	m := meter.New(pure, meter.Unit{User: "id"})
+	search := must(m.SearchFor(0))
+	return Subject{Centres: [2][]float64{{1, 120}, {1, 121}}, Run: func(input int, seed uint64) Outcome {
+		sizes := bound.Sizes{2: int64(20 + input), 4: 100}
+		return choiceOutcome(must(search.Choose(oneThread, m.Start(&seed), sizes.Over, 1)))
 	}}
 }
 

@@ -20,17 +20,17 @@ func unitClaims() []claim {
 	}
 }
 
-// searchWithoutOffset chooses a bound for 8 or 9 people of 60 rows each, which is near the target
+// searchWithoutOffset chooses a bound for 32 or 33 people of 60 rows each, which is near the target
 // at every step. With its fault the threshold has no noise, so each step that goes on leaks anew.
 func searchWithoutOffset(faulty bool) Subject {
-	const target, size = 7, 60
+	const target, size = 31, 60
 	m := meter.New(pure, meter.Unit{})
 	search, law := must(m.SearchFor(target)), laplace(1)
 	return Subject{
 		Centres: [2][]float64{{0}, {size}},
 		Run: func(input int, seed uint64) Outcome {
-			over := func(bound int64) int64 { return either(bound < size, int64(8+input), 0) }
-			bound := must(search.Choose(m.Start(&seed), over, 1, 2*size))
+			over := func(bound int64) int64 { return either(bound < size, int64(32+input), 0) }
+			bound := must(search.Choose(oneThread, m.Start(&seed), over, 2*size)).Bound
 			if faulty {
 				src, grid := noise.InsecureSource(seed), meter.Bounds()
 				bound = grid[slices.IndexFunc(grid, func(b int64) bool { return noised(src, law, over(b))[0] <= target })]

@@ -234,28 +234,6 @@ func TestUnitNamesWhoIsProtected(t *testing.T) {
 	}
 }
 
-// 5,000 people have 20 rows each. The seeds are fixed.
-func TestSearchStopsNearTheData(t *testing.T) {
-	m := meterOf("1", "", "", Unit{User: "id"})
-	search := must(m.Search("the bound", 10))
-	over := func(bound int64) int64 { return 5000 * min(max(20-bound, 0), 1) }
-	const runs = 4000
-	var sum int64
-	for seed := range uint64(runs) {
-		bound := must(search.Choose(m.Start(&seed), over, 1, MaxBound))
-		if bound < 20 || search.IsGuess(bound, 1e5) && bound < 100 {
-			t.Fatalf("seed %d: the bound is %d", seed, bound)
-		}
-		sum += bound
-	}
-	if sum > 25*runs {
-		t.Errorf("the mean bound is %d", sum/runs)
-	}
-	if bound := must(search.Choose(m.Start(nil), over, 1, 7)); bound != 7 {
-		t.Errorf("with a limit of 7, the bound is %d", bound)
-	}
-}
-
 func TestOnePlanServesManyRunsAtOnce(t *testing.T) {
 	m := meterOf("1", "", "", oneRow)
 	n, v := must(m.Take("a", 1, 2).Laplace(PerRow(1))), must(m.Reserve())

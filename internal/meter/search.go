@@ -1,8 +1,12 @@
 package meter
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"slices"
+
+	"github.com/dphist/dphist/internal/tail"
 )
 
 // bounds holds the distinct values of round(1.19ʲ), up to 2⁶².
@@ -16,20 +20,30 @@ var bounds = func() (grid []int64) {
 // Bounds returns the grid that a [Search] chooses from, which rises.
 func Bounds() []int64 { return slices.Clone(bounds) }
 
-// A Search is a draw that privately chooses a bound: the first of a geometric grid that
-// about Target people, or fewer, are over.
+// A Search is a draw that privately chooses a bound: the first of a geometric grid that so few
+// people are over, that one more unit of it would add as much noise as it saves in loss.
 //
-// A person adds 0 or 1 to the number over each bound, so those numbers all move the same
-// way, and one [SparseVector] with one yes pays for the whole search.
+// A quarter of its share finds about where people run out. A person adds 0 or 1 to the number
+// over each bound, so those numbers all move the same way, and one [SparseVector] with one yes
+// pays for that walk. The rest counts people in bins around that place. The bins rest on the walk's
+// answer alone, and a person is in one at most. Package tail reads the bound from those noisy counts.
 type Search struct {
-	// Target is where one more unit of the bound adds as much noise as it saves in loss,
-	// or else about the fewest people that the search can tell from none.
-	Target float64
+	walk *SparseVector
+	bins *Noise
 
-	test    *SparseVector
-	balance float64 // the first of those two
-	scale   float64 // 1/ε
-	byRoot  bool    // the noise grows as the root of the bound
+	target    float64 // the people to cut
+	fewest    float64 // that the search can tell from none
+	walkScale float64 // 1/ε, of the walk
+	epsilon   float64 // that is left for the values
+	byRoot    bool    // their noise grows as the root of the bound
+}
+
+// A Choice is a bound that a [Search] chose.
+type Choice struct {
+	Bound int64
+	Cut   tail.Cut
+	// Guess says that there were too few people to learn much.
+	Guess bool
 }
 
 // Search takes its share of m, from 12% down to 2%. It expects the rest of m to noise so
@@ -42,65 +56,116 @@ func (m *Meter) Search(what string, values int) (*Search, error) {
 		whole *= 2
 	}
 	own := m.Take(what, share, whole)
-	s, err := own.SearchFor(lossTolerance * float64(values) / m.Epsilon())
+	s, err := own.SearchFor(tail.Tolerance * float64(values) / m.Epsilon())
 	if err == nil {
-		s.byRoot = m.concentrated && m.unit.MaxRowsPerCell == 1
+		s.epsilon, s.byRoot = m.Epsilon(), m.concentrated && m.unit.MaxRowsPerCell == 1
 	}
 	return s, err
 }
 
-// A loss that is small beside a cell's noise adds less than itself to the error.
-const lossTolerance = 1.4
-
-// SearchFor spends what is left of m on a search with this target, or the least that it can find.
-func (m *Meter) SearchFor(target float64) (*Search, error) {
-	scale := 1 / m.Epsilon()
-	test, err := m.SparseVector(1, PerPerson(1).Monotone())
-	if err != nil {
+// SearchFor spends what is left of m on a search that cuts about so many people, or with 0 the fewest that it can see.
+func (m *Meter) SearchFor(target float64) (s *Search, err error) {
+	fewest := 6 / m.Epsilon()
+	walk := m.Take("", 1, 4)
+	s = &Search{target: cmp.Or(target, fewest), fewest: fewest, walkScale: 1 / walk.Epsilon()}
+	if s.walk, err = walk.SparseVector(1, PerPerson(1).Monotone()); err != nil {
 		return nil, err
 	}
-	return &Search{Target: max(target, 6*scale), test: test, balance: target, scale: scale}, nil
+	s.bins, err = m.Noise(PerPerson(1))
+	return s, err
 }
 
-// Choose returns a bound from least to most, which are public. over gives the number of
-// people who have more than a bound: of rows, of cells, or in their total.
-func (s *Search) Choose(r *Run, over func(bound int64) int64, least, most int64) (int64, error) {
-	state, err := s.test.Begin(r)
+// Weighing returns the same draw, for a loss that does so many times the harm.
+func (s Search) Weighing(harm float64) *Search {
+	s.target /= harm
+	return &s
+}
+
+// Choose returns a bound from 1 to most, which is public. over gives the number of
+// people who have more than a bound: of rows, or of cells.
+func (s *Search) Choose(ctx context.Context, r *Run, over func(bound int64) int64, most int64) (Choice, error) {
+	most = min(most, MaxBound)
+	stop, err := s.walkTo(r, over, most)
+	if err != nil {
+		return Choice{}, err
+	}
+	h, seen := binsAround(stop)
+	if err := s.bins.AddFloat(ctx, r, h.People, peopleIn(h, over)); err != nil {
+		return Choice{}, err
+	}
+	h.Scale = s.bins.Scale
+	t := h.Tail(seen)
+	last, _ := slices.BinarySearch(t.Sizes, float64(most))
+	limit := min(t.Limit(s.targetAt), last)
+	return Choice{Bound: min(int64(t.Sizes[limit]), most), Cut: t.Cut(limit), Guess: t.Over[0] < 5*max(s.target, s.fewest)}, nil
+}
+
+// peopleIn returns the true count of each bin. The edges rise, so a person adds 1 to one bin at most.
+func peopleIn(h tail.Histogram, over func(bound int64) int64) []int64 {
+	people := make([]int64, len(h.People))
+	for bin := range people {
+		people[bin] = over(int64(h.Sizes[h.Edges[bin]])) - over(int64(h.Sizes[h.Edges[bin+1]]))
+	}
+	return people
+}
+
+// walkTo returns the place of the first bound that few people seem to be over.
+//
+// Past the largest size nobody is over, and only the target stops a walk whose offset was
+// unlucky. So its floor rises along the grid. In the end the chance of reaching a bound falls
+// faster than the bound grows, and the expected noise is finite.
+func (s *Search) walkTo(r *Run, over func(bound int64) int64, most int64) (place int, err error) {
+	state, err := s.walk.Begin(r)
 	if err != nil {
 		return 0, err
 	}
-	for _, bound := range bounds {
-		if bound >= most {
-			break
-		}
-		if bound < least {
-			continue
-		}
-		few, err := s.test.Reached(r, &state, -over(bound), -s.targetAt(bound, least))
-		if few || err != nil {
-			return bound, err
+	for ; bounds[place] < most; place++ {
+		bound := float64(bounds[place])
+		floor := s.walkScale * max(3.5+math.Log(bound), 2*math.Log(bound)-1)
+		target := int64(min(max(s.targetAt(bound), floor), 1<<62))
+		if few, err := s.walk.Reached(r, &state, -over(bounds[place]), -target); few || err != nil {
+			return place, err
 		}
 	}
-	return most, nil
+	return place, nil
 }
 
-// targetAt returns the number of people over a bound at which the search stops.
-//
-// Past the largest size nobody is over, and only the target stops a search whose offset was
-// unlucky. So its floor rises along the grid. In the end the chance of reaching a bound falls
-// faster than the bound grows, and the expected noise is finite.
-func (s *Search) targetAt(bound, least int64) int64 {
-	balance := s.balance
+func (s *Search) targetAt(bound float64) float64 {
 	if s.byRoot {
-		balance /= 2 * math.Sqrt(float64(bound))
+		return s.target / (2 * math.Sqrt(bound))
 	}
-	distance := math.Log(float64(bound) / float64(max(least, 1)))
-	floor := s.scale * max(3.5+distance, 2*distance-1)
-	return int64(min(max(balance, floor), 1<<62))
+	return s.target
 }
 
-// IsGuess reports whether there were too few people for the search to learn much, going
-// by the noisy total of what was kept under the bound.
-func (s *Search) IsGuess(bound int64, noisyTotal float64) bool {
-	return noisyTotal < 5*float64(bound)*s.Target
+// binsAround returns empty bins around a place among the bounds, and the bin that ends there.
+// The sizes are 0 and the bounds, each plus a half, since the tail's laws are of real numbers.
+func binsAround(place int) (h tail.Histogram, ending int) {
+	h.Edges = []int{0}
+	for _, octaves := range binEdges {
+		const slack = 0.93 // for the nearest bound, and not the next
+		i, _ := slices.BinarySearch(bounds, int64(math.Round(float64(bounds[place])*math.Exp2(octaves)*slack)))
+		if octaves == 0 {
+			i = place
+		}
+		if i+1 > h.Edges[len(h.Edges)-1] {
+			h.Edges = append(h.Edges, i+1)
+		}
+	}
+	h.Sizes = []float64{0.5}
+	for _, bound := range bounds[:h.Edges[len(h.Edges)-1]] {
+		h.Sizes = append(h.Sizes, float64(bound)+0.5)
+	}
+	h.People = make([]float64, len(h.Edges)-1)
+	return h, slices.Index(h.Edges, place+1) - 1
 }
+
+// NoiseAt returns about the scale of the noise that a bound gives each value.
+func (s *Search) NoiseAt(bound int64) float64 {
+	if s.byRoot {
+		return math.Sqrt(float64(bound)) / s.epsilon
+	}
+	return float64(bound) / s.epsilon
+}
+
+// binEdges are in octaves from where the walk stopped. They are closest where people most likely end.
+var binEdges = [...]float64{-8, -7, -6, -5, -4, -3, -2, -1, -0.5, 0, 0.5, 1, 2, 3, 4, 5, 6, 8}

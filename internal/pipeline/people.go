@@ -1,13 +1,14 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
-	"math"
 	"strconv"
 
 	"github.com/dphist/dphist/internal/bound"
 	"github.com/dphist/dphist/internal/meter"
 	"github.com/dphist/dphist/internal/result"
+	"github.com/dphist/dphist/internal/tail"
 )
 
 // Protect returns who is protected under some limits. Rows with no user are each a person.
@@ -37,16 +38,20 @@ func WithBound(u meter.Unit, chosen int64) meter.Unit {
 
 // ChooseBound privately picks the bound that a unit lacks. The table has so many cells, or 0
 // if their number is private.
-func ChooseBound(ctx context.Context, run *meter.Run, search *meter.Search, source Source, u meter.Unit, cells int) (int64, error) {
+func ChooseBound(ctx context.Context, run *meter.Run, search *meter.Search, source Source, u meter.Unit, cells int) (meter.Choice, error) {
 	sizes, err := source.Sizes(ctx, LimitsOf(u))
 	if err != nil {
-		return 0, err
+		return meter.Choice{}, err
 	}
 	most := int64(meter.MaxBound)
 	if LimitsOf(u).Distinct && cells > 0 {
 		most = int64(cells)
 	}
-	return search.Choose(run, sizes.Over, 1, most)
+	chosen, err := search.Choose(ctx, run, sizes.Over, most)
+	if chosen.Bound == most { // nobody can have more
+		chosen.Cut = tail.Cut{}
+	}
+	return chosen, err
 }
 
 // BoundKey returns the key whose value was chosen for a unit, or would be.
@@ -57,15 +62,9 @@ func BoundKey(u meter.Unit) string {
 	return "max-rows"
 }
 
-// RecordBound notes in a release the bound that was chosen, and whether its noisy total
-// shows that there were too few people to choose well.
-func RecordBound(ctx context.Context, r result.Result, search *meter.Search, chosen int64) error {
-	m := r.Describe()
-	m.Choose(BoundKey(m.Unit), strconv.FormatInt(chosen, 10))
-	total, err := r.Select(ctx, m.Domain.All())
-	if m.Weight != nil { // the fewest rows that could weigh so much
-		total.Count /= m.Weight.High
-	}
-	m.BoundGuessed = math.IsNaN(total.Count) || search.IsGuess(chosen, total.Count) // a table with no count cannot tell
-	return err
+// recordBound notes in a release the bound that was chosen for so many values, and what it cuts.
+func recordBound(m *result.Manifest, search *meter.Search, chosen meter.Choice, values int) {
+	m.Choose(BoundKey(m.Unit), strconv.FormatInt(chosen.Bound, 10))
+	shown := publishedCells(*m) // of unknown categories, whose number was private
+	m.BoundGuessed, m.BoundCut = chosen.Guess, chosen.Cut.Beside(search.NoiseAt(chosen.Bound), cmp.Or(values, shown))
 }

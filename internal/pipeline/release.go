@@ -135,11 +135,12 @@ func (r *Release) Publish(ctx context.Context, source Source, insecureSeed *uint
 		}
 	}
 	run := s.rest.Start(insecureSeed)
+	var chosen meter.Choice
 	if r.ChoosesBound() {
-		if first.Bound, err = ChooseBound(ctx, run, s.search, source, r.Unit, r.values); err != nil {
+		if chosen, err = ChooseBound(ctx, run, s.search, source, r.Unit, r.values); err != nil {
 			return nil, err
 		}
-		first.Limits = first.Limits.With(first.Bound)
+		first.Bound, first.Limits = chosen.Bound, first.Limits.With(chosen.Bound)
 		if plan, err = r.planRest(s, first.Bound); err != nil {
 			return nil, err
 		}
@@ -154,7 +155,10 @@ func (r *Release) Publish(ctx context.Context, source Source, insecureSeed *uint
 		return sums, err
 	}, first)
 	if err == nil && s.people != nil {
-		err = s.recordPeople(ctx, run, published, loss, first.Bound)
+		err = s.recordPeople(ctx, run, published, loss)
+	}
+	if err == nil && r.ChoosesBound() {
+		recordBound(published.Describe(), s.search, chosen, r.values)
 	}
 	if err == nil {
 		err = published.CheckFinite(ctx)
@@ -165,14 +169,11 @@ func (r *Release) Publish(ctx context.Context, source Source, insecureSeed *uint
 	return published, nil
 }
 
-func (s shares) recordPeople(ctx context.Context, run *meter.Run, r result.Result, loss bound.Loss, chosen int64) (err error) {
+func (s shares) recordPeople(ctx context.Context, run *meter.Run, r result.Result, loss bound.Loss) (err error) {
 	m := r.Describe()
 	if m.People, err = s.people.Measure(ctx, run, loss.PeopleCut, loss.NoUser); err != nil {
 		return err
 	}
 	m.Budget, m.Spending = s.rest.Spent(), run.Spending()
-	if s.search == nil {
-		return nil
-	}
-	return RecordBound(ctx, r, s.search, chosen)
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/interval"
 	"github.com/dphist/dphist/internal/meter"
+	"github.com/dphist/dphist/internal/tail"
 )
 
 // A Kind says which code can put a stored result together again.
@@ -54,6 +55,8 @@ type Manifest struct {
 	Chosen map[string]string `json:"chosen,omitempty"`
 	// BoundGuessed says that there were too few people to choose their bound well.
 	BoundGuessed bool `json:"bound_guessed,omitempty"`
+	// BoundCut is what a chosen bound is thought to leave out.
+	BoundCut *tail.Cut `json:"bound_cut,omitempty"`
 	// People is nil unless a column told people apart.
 	People *meter.People `json:"people,omitempty"`
 	// Side holds noisy counts of the rows that fit no bin. Noise alone lifts one

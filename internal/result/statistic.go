@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/dphist/dphist/internal/tail"
 )
 
 // ColumnStatistics is the part of a [Manifest] that only a table with statistics has.
@@ -39,6 +41,9 @@ type Statistic struct {
 	// there were too few people to do so well.
 	Chosen bool `json:"chosen,omitempty"`
 	Guess  bool `json:"guess,omitempty"`
+	// Cut is what a chosen limit is thought to leave out, and RowsCut what MaxRows does.
+	Cut     *tail.Cut `json:"cut,omitempty"`
+	RowsCut *tail.Cut `json:"rows_cut,omitempty"`
 	// SmallCells is the number of cells whose published count is below LeastRows, which quantiles need to mean anything.
 	SmallCells int     `json:"small_cells,omitempty"`
 	LeastRows  float64 `json:"least_rows,omitempty"`
@@ -106,14 +111,18 @@ func (c ColumnStatistics) StatisticWarnings() (warnings []string) {
 				"theirs may lie anywhere within the limits, so leave them out, or use fewer cells or levels", s.Column, plain(s.LeastRows), s.SmallCells))
 		}
 		if s.Guess {
-			flag := fmt.Sprintf("--%s %s=LO:HI", s.Kind, s.Column)
-			if s.MaxTotal > 0 && c.Weight == nil {
-				flag = "--max-total"
-			}
-			warnings = append(warnings, fmt.Sprintf("there are too few people to choose a limit for %s well, so it is a guess, and may cut most of the values; set it with %s", s.Name, flag))
+			warnings = append(warnings, fmt.Sprintf("there are too few people to choose a limit for %s well, so it is a guess, and may cut most of the values; set it with %s", s.Name, c.LimitFlag(s)))
 		}
 	}
 	return warnings
+}
+
+// LimitFlag returns the flag that sets what was chosen for a statistic.
+func (c ColumnStatistics) LimitFlag(s Statistic) string {
+	if s.MaxTotal > 0 && c.Weight == nil {
+		return "--max-total"
+	}
+	return fmt.Sprintf("--%s %s=LO:HI", s.Kind, s.Column)
 }
 
 func (s Statistic) missingWarning(inputs string) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/dphist/dphist/internal/count"
 	"github.com/dphist/dphist/internal/meter"
 	"github.com/dphist/dphist/internal/result"
+	"github.com/dphist/dphist/internal/tail"
 	"github.com/dphist/dphist/internal/usage"
 )
 
@@ -17,12 +18,14 @@ import (
 // people by the octave of their size. A column's scale may be anywhere in a hundred octaves, and
 // that one draw covers them all, where a test of each bound in turn would need ever more people.
 //
-// A size rests on the person's own rows, so they add 1 to one octave. Where the two signs
-// are counted apart, someone with several rows may add 1 to an octave of each.
+// A size rests on the person's own rows, so they add 1 to one octave, however many rows they have.
+// Where the two signs are counted apart, they may add 1 to an octave of each, unless oneSign is set.
 type limitSearch struct {
 	noise *meter.Noise
 	// total says that the size is a person's total, and not their largest value.
 	total bool
+	// oneSign says that a person counts under the sign of their largest value alone.
+	oneSign bool
 	// epsilon is what is left for the statistic itself.
 	epsilon float64
 }
@@ -39,13 +42,15 @@ func planSearch(m *meter.Meter, s spec) (l *limitSearch, err error) {
 	if unit.User == "" && unit.Rows() > 1 {
 		return nil, usage.Errorf("the limits of %s can be chosen only if people can be told apart: give --user, or --%s %s=LO:HI", s.Column, s.Kind, s.Column)
 	}
-	parts, octavesEach := int64(10), min(unit.Rows(), 2)
+	parts := int64(10)
 	if m.IsConcentrated() { // a share of ρ buys its root in ε
 		parts = 25
 	}
 	own := m.Take("the limits", 1, parts)
 	l.epsilon = m.Epsilon()
-	if isSum {
+	l.oneSign = unit.Rows() == 1
+	octavesEach := int64(2)
+	if isSum || l.oneSign {
 		octavesEach = 1
 	}
 	l.noise, err = own.Noise(meter.PerPerson(octavesEach))
@@ -63,52 +68,67 @@ func (l *limitSearch) withUnitLimit(s spec) spec {
 	return s
 }
 
-// choose returns the spec with all its limits.
-func (l *limitSearch) choose(ctx context.Context, run *meter.Run, s spec, unit meter.Unit, in input) (spec, error) {
+// measure returns the noisy number of people in each octave, for each sign that is counted apart.
+func (l *limitSearch) measure(ctx context.Context, run *meter.Run, s spec, held iter.Seq[*rows]) ([][]float64, error) {
 	if !s.hasLimits() {
 		s.Low, s.High = -maxLimit, maxLimit
 	}
-	exact := l.countPeople(s, in.held)
+	exact := l.countPeople(s, held)
 	noisy := make([]float64, len(exact))
-	if err := l.noise.AddFloat(ctx, run, noisy, exact); err != nil {
-		return s, err
+	err := l.noise.AddFloat(ctx, run, noisy, exact)
+	return slices.Collect(slices.Chunk(noisy, octaves)), err
+}
+
+// choose returns the spec with all its limits, for people of at most so many rows. This is post-processing.
+func (l *limitSearch) choose(s spec, people [][]float64, rows int64, cells int) spec {
+	if !s.hasLimits() {
+		s.Low, s.High = -maxLimit, maxLimit
 	}
-	var limits []float64
-	limits, s.Guess = chooseLimits(slices.Collect(slices.Chunk(noisy, octaves)), l.noise.Scale, l.target(s, unit, in.numShown()))
+	var limits []limit
+	limits, s.Guess = chooseLimits(people, l.noise.Scale, l.target(s, rows, cells))
+	size, cut := limits[0].size, limits[0].cut
 	switch {
 	case s.allRows:
-		s.MaxTotal = limits[0]
+		s.MaxTotal = size
 	case l.total:
-		s.MaxTotal = min(limits[0], max(-s.Low, s.High)*cmp.Or(s.cap, 1)*float64(unit.Rows()))
+		s.MaxTotal = min(size, max(-s.Low, s.High)*cmp.Or(s.cap, 1)*float64(rows))
+		if s.MaxTotal < size { // nobody can have more
+			cut = tail.Cut{}
+		}
 	case len(limits) == 1:
-		s.Low, s.High = -limits[0], limits[0]
+		s.Low, s.High = -size, size
 	default:
-		s.Low, s.High = 0-limits[1], limits[0] // not −0
+		below := limits[1]
+		s.Low, s.High = 0-below.size, size // not −0
+		size += below.size
+		cut = tail.Cut{People: cut.People + below.cut.People, Margin: max(cut.Margin, below.cut.Margin), Excess: cut.Excess + below.cut.Excess}
 	}
-	return s, nil
+	if !l.total {
+		size *= float64(rows)
+	}
+	s.Cut = &cut
+	if s.Kind != result.QuantileStatistic { // which go by ranks, and not by how far people are over
+		s.Cut = cut.Beside(size/l.epsilon, cells)
+	}
+	return s
 }
 
 // target returns the number of people to cut, at which a higher limit adds as much noise as it saves
 // in loss: to a sum's cells, or to the mean of all cells together, so that no subtotal is the worse for it.
-func (l *limitSearch) target(s spec, unit meter.Unit, cells int) float64 {
+// Quantiles lose nothing by the few people whom the noise hides.
+func (l *limitSearch) target(s spec, rows int64, cells int) float64 {
 	switch s.Kind {
 	case result.SumStatistic:
-		return float64(cells) / l.epsilon
+		return tail.Tolerance * float64(max(cells, 1)) / l.epsilon
 	case result.MeanStatistic:
-		return math.Sqrt(float64(cells)) * float64(unit.Rows()) / l.epsilon
+		return 2 * math.Sqrt(float64(max(cells, 1))) * float64(rows) / l.epsilon
 	}
-	return 0
+	return l.noise.Scale / 2
 }
 
 // countPeople returns the number of people in each octave, for each way of sizing them in turn.
 func (l *limitSearch) countPeople(s spec, held iter.Seq[*rows]) (people []int64) {
-	sizers := []sizer{s.largest(func(x float64) float64 { return x }), s.largest(func(x float64) float64 { return -x })}
-	if l.total {
-		sizers = []sizer{s.totalSize}
-	} else if s.Kind == result.SumStatistic {
-		sizers = []sizer{s.largest(math.Abs)}
-	}
-	for _, sizeOf := range sizers {
+	for _, sizeOf := range l.sizers(s) {
 		var own [octaves]int64
 		for r := range held {
 			for start, end := range r.people() {
@@ -129,6 +149,29 @@ func (l *limitSearch) countPeople(s spec, held iter.Seq[*rows]) (people []int64)
 
 // A sizer returns the size of the person who has some rows.
 type sizer func(r *rows, start, end int) float64
+
+func (l *limitSearch) sizers(s spec) []sizer {
+	above, below := s.largest(func(x float64) float64 { return x }), s.largest(func(x float64) float64 { return -x })
+	switch {
+	case l.total:
+		return []sizer{s.totalSize}
+	case s.Kind == result.SumStatistic:
+		return []sizer{s.largest(math.Abs)}
+	case l.oneSign:
+		return []sizer{above.over(below), below.over(above)}
+	}
+	return []sizer{above, below}
+}
+
+// over gives the size 0 to those whom another sizer finds as large. So of a.over(b) and b.over(a), one gives 0.
+func (own sizer) over(other sizer) sizer {
+	return func(r *rows, start, end int) float64 {
+		if size := own(r, start, end); end-start == 1 || size > other(r, start, end) { // one row has one sign
+			return size
+		}
+		return 0
+	}
+}
 
 // largest sizes people by the greatest that a function makes of their values.
 func (s *spec) largest(size func(float64) float64) sizer {

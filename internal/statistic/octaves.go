@@ -3,6 +3,7 @@ package statistic
 import (
 	"math"
 
+	"github.com/dphist/dphist/internal/tail"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -28,29 +29,34 @@ const (
 	fewestToCut = 6  // with under five times this many people, or the target, a limit is a guess
 )
 
-// chooseLimits returns a limit for each sign, given noisy counts of people by octave. About
-// target people are over it, or as few as the noise lets it see. It is 0 for a sign that
-// nobody seems to have, but never for all. This is post-processing.
-func chooseLimits(signs [][]float64, scale, target float64) (limits []float64, guess bool) {
+// A limit is a chosen size, and what it cuts.
+type limit struct {
+	size float64
+	cut  tail.Cut
+}
+
+// chooseLimits returns a limit for each sign, given noisy counts of people by octave. About target
+// people are over it. It is 0 for a sign that nobody seems to have, but never for all. This is post-processing.
+func chooseLimits(signs [][]float64, scale, target float64) (limits []limit, guess bool) {
 	commonest, peak, sure := findPeak(signs, scale)
+	first := max(peak-10, 0)
 	var people float64
 	for sign, counts := range signs {
 		top, last, more := -1, peak, float64(otherSign)
 		if sign == commonest {
 			top, more = peak, 0
 		}
-		for j := max(top+1, peak-10); j < octaves; j++ {
+		for j := max(top+1, first); j < octaves; j++ {
 			if counts[j] > scale*(nextOctave+more+perGap*float64(max(j-last-1, 0))) {
 				top, last, more = j, max(j, peak), 0
 			}
 		}
 		if top < 0 {
-			limits = append(limits, 0)
+			limits = append(limits, limit{})
 			continue
 		}
-		people += floats.Sum(counts[max(peak-10, 0) : top+1])
-		limit := math.Exp2(limitOctave(counts[:top+1], scale, target) - unitOctave)
-		limits = append(limits, min(roundTo(math.Ceil, limit, int(math.Floor(math.Log10(limit)))-1), maxLimit))
+		people += floats.Sum(counts[first : top+1])
+		limits = append(limits, limitIn(tailOf(counts, scale, first, top), target))
 	}
 	return limits, !sure || people < 5*max(target, fewestToCut*scale)
 }
@@ -73,21 +79,31 @@ func findPeak(signs [][]float64, scale float64) (sign, octave int, sure bool) {
 	return sign, octave, sure
 }
 
-// limitOctave returns the point, in octaves, that about target people are over. The last
-// count is that of the highest octave in which people were seen.
-func limitOctave(counts []float64, scale, target float64) float64 {
-	over := max(nextOctave*scale/2, 1) // those whom the noise hides
-	for j := len(counts) - 1; j > 0; j-- {
-		more := over + max(counts[j], 0)
-		switch {
-		case over >= target, more > 4*target: // so many may all have one value, which must not be cut
-			return float64(j)
-		case more >= target: // the tail is taken to follow a power law within the octave
-			return float64(j) - math.Log(target/over)/math.Log(more/over)
-		case floats.Sum(counts[max(j-10, 0):j]) < target: // a limit below most people would leave nothing
-			return float64(j)
+// stepsInOctave is how many limits an octave offers.
+const stepsInOctave = 4
+
+// tailOf takes the first octave that matters, and the last in which people were seen.
+func tailOf(counts []float64, scale float64, first, top int) tail.Tail {
+	const unseen = 8 // octaves that a tail may go on for
+	h := tail.Histogram{People: counts[first:min(top+1+unseen, octaves)], Scale: scale}
+	for step := range stepsInOctave*len(h.People) + 1 {
+		h.Sizes = append(h.Sizes, math.Exp2(float64(first-unitOctave-1)+float64(step)/stepsInOctave))
+		if step%stepsInOctave == 0 {
+			h.Edges = append(h.Edges, step)
 		}
-		over = more
 	}
-	return 0
+	return h.Tail(top - first)
+}
+
+// limitIn returns the size that about target people are over, rounded up to two digits.
+func limitIn(t tail.Tail, target float64) limit {
+	target = min(target, t.Over[0]/2) // a limit below most people would leave nothing
+	place := t.Limit(func(float64) float64 { return target })
+	// Many people in an octave, and few after it, may all have one value, which must not be cut.
+	from := (place - 1) / stepsInOctave * stepsInOctave
+	if to := from + stepsInOctave; t.Over[from] > max(4*target, 8*t.Over[to]) {
+		place = to
+	}
+	size := t.Sizes[place]
+	return limit{min(roundTo(math.Ceil, size, int(math.Floor(math.Log10(size)))-1), maxLimit), t.Cut(place)}
 }

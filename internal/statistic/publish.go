@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"github.com/dphist/dphist/internal/histogram"
 	"github.com/dphist/dphist/internal/meter"
 	"github.com/dphist/dphist/internal/result"
+	"github.com/dphist/dphist/noise"
 )
 
 // Publish measures what an accumulator of this plan has added up.
@@ -163,17 +165,18 @@ func (s *planned) complete(ctx context.Context, run *meter.Run, unit meter.Unit,
 	if err != nil {
 		return err
 	}
-	if s.sampling != nil {
-		if s.MaxRows, in.held, err = s.sampling.choose(ctx, run, s.spec, unit, in.held); err != nil {
+	withLimits, err := s.searchLimits(ctx, run, *in)
+	if err != nil {
+		return err
+	}
+	if s.sampling == nil {
+		s.spec = withLimits(unit.Rows())
+	} else {
+		if in.held, err = s.chooseSample(ctx, run, unit, in.held, withLimits); err != nil {
 			return err
 		}
 		unit.MaxRows = s.MaxRows
 		reserve = reserve.Protecting(unit)
-	}
-	if s.search != nil {
-		if s.spec, err = s.search.choose(ctx, run, s.spec, unit, *in); err != nil {
-			return err
-		}
 	}
 	if s.mechanism, err = kindOf(s.Kind).plan(reserve, s.spec); err != nil {
 		return err
@@ -187,6 +190,35 @@ func (s *planned) complete(ctx context.Context, run *meter.Run, unit meter.Unit,
 		a.settle()
 	}
 	return nil
+}
+
+// searchLimits makes any draw for the limits. It returns what then gives the spec with all of them, for people of so many rows.
+func (s *planned) searchLimits(ctx context.Context, run *meter.Run, in input) (withLimits func(rows int64) spec, err error) {
+	given := s.spec
+	if s.search == nil {
+		return func(int64) spec { return given }, nil
+	}
+	people, err := s.search.measure(ctx, run, given, in.held)
+	return func(rows int64) spec { return s.search.choose(given, people, rows, in.numShown()) }, err
+}
+
+// chooseSample completes the spec of a mean or quantiles, and returns the rows that it takes.
+func (s *planned) chooseSample(ctx context.Context, run *meter.Run, unit meter.Unit, held iter.Seq[*rows], withLimits func(rows int64) spec) (iter.Seq[*rows], error) {
+	s.spec = withLimits(1)
+	chosen, tied, err := s.sampling.choose(ctx, run, s.spec, unit.Rows(), held)
+	if err != nil {
+		return nil, err
+	}
+	// More rows bring more noise, and so narrower limits. But with a tie, the people over a limit lose on all their rows.
+	if !tied {
+		s.spec = withLimits(chosen.Bound)
+	}
+	s.MaxRows, s.RowsCut = chosen.Bound, &chosen.Cut
+	seed, err := run.InsecureSeed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.sample(held, int(s.MaxRows), noise.NewUserKeys(seed)), nil
 }
 
 // describeChoice returns what was chosen for a statistic, as its flag would take it.

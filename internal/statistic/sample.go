@@ -17,40 +17,52 @@ import (
 // A sampleSearch privately chooses how many rows of each person a mean or quantiles take.
 //
 // A row that is dropped lowers a count by 1, but moves these only by how far it differs from
-// the rows that stay. So their best bound is far below the count's, at which they may be all noise.
-type sampleSearch struct{ search *meter.Search }
+// the rows that stay. So their best bound is far below the count's, at which they may be all
+// noise, unless people's values are tied to their number of rows.
+type sampleSearch struct {
+	tie    tieTest
+	search *meter.Search
+	values int // that are noised
+}
 
 const (
-	// So many dropped rows are taken to move an estimate as far as one row can.
+	// So many dropped rows are taken to move an estimate as far as one row can, where no tie shows.
 	droppedPerRow = 12
 	// unknownCells stands for the number of cells where that is private.
 	unknownCells = 20
 )
 
 // planSample takes a search's share of m.
-func planSample(m *meter.Meter, s spec, cells int) (*sampleSearch, error) {
-	depths := max(bits.Len(uint(len(s.Levels))), 1)
-	search, err := m.Search("the rows of each person", droppedPerRow*depths*cmp.Or(cells, unknownCells))
-	return &sampleSearch{search}, err
+func planSample(m *meter.Meter, s spec, cells int) (l *sampleSearch, err error) {
+	const what = "the rows of each person"
+	l = &sampleSearch{values: max(bits.Len(uint(len(s.Levels))), 1) * cmp.Or(cells, unknownCells)}
+	if l.tie, err = planTie(m, what, l.values); err != nil {
+		return nil, err
+	}
+	l.search, err = m.Search(what, droppedPerRow*l.values)
+	return l, err
 }
 
-// choose returns a bound of at most the unit's, and the rows that are within it.
-func (l *sampleSearch) choose(ctx context.Context, run *meter.Run, s spec, unit meter.Unit, held iter.Seq[*rows]) (int64, iter.Seq[*rows], error) {
+// choose returns a bound of at most the given one, and whether values are tied to the number of rows. The spec has its limits.
+func (l *sampleSearch) choose(ctx context.Context, run *meter.Run, s spec, most int64, held iter.Seq[*rows]) (c meter.Choice, tied bool, err error) {
+	gap, err := l.tie.measure(ctx, run, s, held, most)
+	if err != nil {
+		return c, false, err
+	}
+	// The few who are cut lie further out than the groups that show the gap. On average, a row is within half the width of the rest.
+	effect := min(2*gap, 0.5)
 	sizes := bound.Sizes{}
 	for r := range held {
 		for start, end := range r.people() {
 			sizes[int64(end-start)]++
 		}
 	}
-	most, err := l.search.Choose(run, sizes.Over, 1, unit.Rows())
-	if err != nil {
-		return 0, nil, err
+	harm := max(effect*droppedPerRow, 1)
+	c, err = l.search.Weighing(harm).Choose(ctx, run, sizes.Over, most)
+	if effect > 0 {
+		c.Cut = *c.Cut.Beside(l.search.NoiseAt(c.Bound)/effect, l.values)
 	}
-	seed, err := run.InsecureSeed(ctx)
-	if err != nil {
-		return 0, nil, err
-	}
-	return most, s.sample(held, int(most), noise.NewUserKeys(seed)), nil
+	return c, harm > 1, err
 }
 
 // sample yields a uniform sample of at most so many rows of each person. The samples are

@@ -61,7 +61,7 @@ func TestEachStatisticHasABoundOfItsOwn(t *testing.T) {
 			t.Errorf("the table has %v, and under a declared bound %v", own.Statistics[i], declared.Statistics[i])
 		}
 	}
-	if ratio := own.measurements[1].Noise.Scale / declared.measurements[1].Noise.Scale * bound / float64(own.Statistics[1].MaxRows); ratio < 1 || ratio > 1.15 {
+	if ratio := own.measurements[1].Noise.Scale / declared.measurements[1].Noise.Scale * bound / float64(own.Statistics[1].MaxRows); math.Abs(ratio*(1-0.06-0.083)-1) > 1e-9 { // the shares of the tie test and the search
 		t.Errorf("for each row that is kept, the mean has %v times the noise", ratio)
 	}
 	slices.Reverse(people)
@@ -71,6 +71,34 @@ func TestEachStatisticHasABoundOfItsOwn(t *testing.T) {
 	sums := func(o Options) float64 { return floats.Sum(columnOf(t, cellsOf(publish("1e9", o, people)), "x_sum")) }
 	if more := sums(o.UnderChosenBound()) - sums(o); math.Abs(more-2*bound) > 1e-3 {
 		t.Errorf("the rows past the chosen bound add %v to the sum", more)
+	}
+}
+
+// The two tables have the same sizes. The seeds are fixed.
+func TestValuesThatAreTiedToTheRowsGetALargerSample(t *testing.T) {
+	o := Options{Mean: []string{"x=0:100"}}
+	p := newTrial(2, epsilon("1"), meter.Unit{User: "id", MaxRows: 500}, o.UnderChosenBound())
+	samples := func(slope float64) (rows []int64, warned int) {
+		var people [][]row
+		for rank := range int32(10_000) {
+			size := min(math.Pow(10_000/float64(rank+1), 1/1.2), 500)
+			people = append(people, slices.Repeat([]row{{rank % 2, 30 + slope*math.Log(size), 0}}, int(size)))
+		}
+		a := p.add(people...)
+		for seed := range uint64(21) {
+			s := p.publish(a, seed).Statistics[0]
+			rows = append(rows, s.MaxRows)
+			if s.RowsCut.Large {
+				warned++
+			}
+		}
+		slices.Sort(rows)
+		return rows, warned
+	}
+	tied, warned := samples(10)
+	free, falsely := samples(0)
+	if tied[10] < 2*free[10] || warned < 11 || falsely > 1 {
+		t.Errorf("with a tie the samples are %v, with %d warnings, and without it %v, with %d", tied, warned, free, falsely)
 	}
 }
 

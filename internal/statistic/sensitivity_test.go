@@ -177,7 +177,7 @@ func TestAPersonMovesTheOctavesByNoMoreThanTheNoiseHides(t *testing.T) {
 		x, unit := []string{"x"}, meter.Unit{User: "id", MaxRows: rapid.Int64Range(1, 4).Draw(t, "rows")}
 		o := rapid.SampledFrom([]Options{{Sum: x}, {Sum: x, Weight: "w=9"}, {Mean: x}, {Quantile: x}}).Draw(t, "options")
 		p := newTrial(3, epsilon("1"), unit, o)
-		s, person := p.statistics[0], rapid.SliceOfN(anyRow, 1, int(unit.MaxRows))
+		s, person := p.statistics[0], rapid.SliceOfN(anyRow, 1, 6) // a search may read rows that have no bound yet
 		s.Low, s.High = -maxLimit, maxLimit
 		others := rapid.SliceOfN(person, 0, 5).Draw(t, "others")
 		before := s.search.countPeople(s.spec, slices.Values(p.add(others...).held))
@@ -187,6 +187,23 @@ func TestAPersonMovesTheOctavesByNoMoreThanTheNoiseHides(t *testing.T) {
 		}
 		if spent := move / s.search.noise.Scale; spent > 0.08+1e-12 { // a tenth of four fifths
 			t.Fatalf("the octaves move by %v, which costs %v", move, spent)
+		}
+	})
+}
+
+func TestAPersonMovesTheTieTestByNoMoreThanTheNoiseHides(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		o := Options{Mean: []string{anyLimits(t)}}
+		p := newTrial(3, epsilon("1"), meter.Unit{User: "id", MaxRows: 4}, o.UnderChosenBound())
+		s, person, groups := p.statistics[0], rapid.SliceOfN(anyRow, 1, 70), rapid.IntRange(2, 5).Draw(t, "groups")
+		others := rapid.SliceOfN(person, 0, 5).Draw(t, "others")
+		before := s.pairsByGroup(slices.Values(p.add(others...).held), groups)
+		var move float64
+		for j, n := range s.pairsByGroup(slices.Values(p.add(append(others, person.Draw(t, "added"))...).held), groups) {
+			move += math.Abs(float64(n - before[j]))
+		}
+		if spent := move / s.sampling.tie.noise.Scale; spent > 0.048+1e-12 { // 6% of four fifths
+			t.Fatalf("the pairs move by %v, which costs %v", move, spent)
 		}
 	})
 }

@@ -178,7 +178,7 @@ func TestChosenLimitsFollowTheValuesAtAnyScale(t *testing.T) {
 		for _, c := range []struct {
 			limits    []float64
 			low, high float64
-		}{{reaches, 250, 1300}, {opposites, 0, 0}, {heaps, 3, 13}} { // 2% of the values are over 250
+		}{{reaches, 500, 2600}, {opposites, 0, 0}, {heaps, 3, 13}} { // the target is 4 people; about 20 are over 500, and none over 2,600
 			slices.Sort(c.limits)
 			if c.limits[9] < c.low || c.limits[190] > c.high {
 				t.Errorf("in units of %v, the limits go from %v to %v, not %v to %v", unit, c.limits[9], c.limits[190], c.low, c.high)

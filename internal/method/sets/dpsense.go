@@ -97,10 +97,11 @@ func (m *Mechanism) Measure(ctx context.Context, run *meter.Run, x []int64, cell
 // The weights of one person add up to at most θ, which is Gθ in whole units.
 func (m *Mechanism) MeasureSets(ctx context.Context, run *meter.Run, x []int64, people [][]int32, cells []float64) (method.Measurement, error) {
 	sizes := countSizes(people)
-	bound, err := m.search.Choose(run, sizes.over, 1, m.most)
+	chosen, err := m.search.Choose(ctx, run, sizes.over, m.most)
 	if err != nil {
 		return nil, err
 	}
+	bound := chosen.Bound
 	share, err := m.counts.Open(run)
 	if err != nil {
 		return nil, err
