@@ -132,7 +132,7 @@ func ExampleNewSample() {
 	ctx := context.Background()
 	rows := check(release.NewSample(ctx, visits(dphist.Laplace{}), 158, nil))
 	var text strings.Builder
-	if err := release.CSV.WriteSample(ctx, &text, rows); err != nil {
+	if err := check(release.SampleFormatOf("rows.csv")).WriteSample(ctx, &text, rows); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(rows.Len(), "rows, with about a fifth over 60:", strings.Count(text.String(), "[60,90)")/10 == 3)

@@ -25,6 +25,7 @@ func (g *Group) Doubles(values []float64) (checksum uint32) {
 		checksum = GroupChecksum(g.number, values)
 	}
 	if entries, indexes := g.dictionary.index(values); entries != nil {
+		g.incompressible = true // the entries are distinct, and the indexes of noisy values random
 		g.indexed(littleEndian(entries), len(entries), indexes, present)
 	} else {
 		g.data(format.Plain, littleEndian(values), present)

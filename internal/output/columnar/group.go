@@ -29,11 +29,12 @@ type Group struct {
 	pages   []byte
 	columns []format.ColumnMetaData // with offsets into pages
 	err     error
+	// incompressible says that the pages of the last column are not worth compressing.
+	incompressible bool
 
 	values, body, compressed, present []byte
 	floats                            []float64
 	dictionary                        dictionary
-	snappy                            doubleSnappy
 }
 
 // Begin empties g, and makes it the group of w that has this number and this many rows.
@@ -86,6 +87,7 @@ func (g *Group) encoded(values []byte, err error) []byte {
 // begin starts the next column.
 func (g *Group) begin() Field {
 	f := g.fields[len(g.columns)]
+	g.incompressible = false
 	g.columns = append(g.columns, format.ColumnMetaData{
 		Type: f.Type, PathInSchema: []string{f.Name}, Codec: format.Snappy, NumValues: int64(g.rows),
 	})
@@ -96,7 +98,7 @@ func (g *Group) indexed(dictionary []byte, entries int, indexes []int32, present
 	column := &g.columns[len(g.columns)-1]
 	column.DictionaryPageOffset, column.Encoding = int64(len(g.pages)), []format.Encoding{format.Plain}
 	about := format.DictionaryPageHeader{NumValues: int32(entries), Encoding: format.Plain}
-	g.page(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(about)}, dictionary, g.doublesIn(format.Plain, dictionary))
+	g.page(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(about)}, dictionary)
 	width := bits.Len(uint(entries - 1))
 	g.encoded((&rle.Encoding{BitWidth: width}).EncodeInt32(g.values, indexes))
 	g.values = slices.Insert(g.values, 0, byte(width))
@@ -107,7 +109,6 @@ func (g *Group) indexed(dictionary []byte, entries int, indexes []int32, present
 func (g *Group) data(encoding format.Encoding, body, present []byte) {
 	column := &g.columns[len(g.columns)-1]
 	column.DataPageOffset, column.Encoding = int64(len(g.pages)), append(column.Encoding, format.RLE, encoding)
-	doubles := g.doublesIn(encoding, body)
 	var nulls int64
 	if g.fields[len(g.columns)-1].Optional {
 		levels := append(binary.AppendUvarint(nil, uint64(g.rows)<<1), 1) // one run of ones
@@ -124,24 +125,17 @@ func (g *Group) data(encoding format.Encoding, body, present []byte) {
 		NumValues: int32(g.rows), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		Statistics: column.Statistics,
 	}
-	g.page(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(about)}, body, doubles)
+	g.page(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(about)}, body)
 }
 
-func (g *Group) doublesIn(encoding format.Encoding, values []byte) int {
-	if encoding != format.Plain || g.columns[len(g.columns)-1].Type != format.Double {
-		return 0
-	}
-	return len(values) / 8
-}
-
-// page adds a page, whose body ends with this many plain doubles.
-func (g *Group) page(header format.PageHeader, body []byte, doubles int) {
+// page adds a page to the last column.
+func (g *Group) page(header format.PageHeader, body []byte) {
 	if len(body) > math.MaxInt32/2 {
 		g.err = errors.New("the labels are too long for a Parquet file")
 		return
 	}
-	if doubles >= fewestDoubles {
-		g.compressed = g.snappy.compress(g.compressed, body, doubles)
+	if g.incompressible {
+		g.compressed = snappyLiteral(g.compressed[:0], body)
 	} else {
 		g.compressed = s2.EncodeSnappy(g.compressed[:cap(g.compressed)], body)
 	}
@@ -152,4 +146,12 @@ func (g *Group) page(header format.PageHeader, body []byte, doubles int) {
 	column := &g.columns[len(g.columns)-1]
 	column.TotalUncompressedSize += int64(len(head) + len(body))
 	column.TotalCompressedSize += int64(len(head) + len(g.compressed))
+}
+
+// snappyLiteral appends a Snappy block that holds a body as it is, which must not be empty. A chunk
+// could name no codec instead, but parquet-go reads all of a column with the codec of its first.
+func snappyLiteral(dst, body []byte) []byte {
+	const fourBytesOfLength = 63 << 2
+	dst = append(binary.AppendUvarint(dst, uint64(len(body))), fourBytesOfLength)
+	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(body)-1)), body...)
 }
