@@ -137,6 +137,20 @@ func AroundEach(low, high, estimates, variances []float64, unit float64) {
 	generic.AroundEach(low[n:], high[n:], estimates[n:], variances[n:], unit)
 }
 
+// HoldEach is [generic.HoldEach].
+func HoldEach(low, high, estimates []float64) {
+	n := len(estimates) &^ 7
+	switch active {
+	case AVX512:
+		holdEachAVX512(low[:n], high[:n], estimates[:n])
+	case AVX2:
+		holdEachAVX2(low[:n], high[:n], estimates[:n])
+	default:
+		n = 0
+	}
+	generic.HoldEach(low[n:], high[n:], estimates[n:])
+}
+
 // ScanClasses is [generic.ScanClasses].
 func ScanClasses(separators, ends, quotes, blanks []uint64, text []byte, delimiter, end byte) {
 	checkScanClasses(min(len(separators), len(ends), len(quotes), len(blanks)), len(text))
@@ -1437,6 +1451,12 @@ func haarInverseRowsAVX2(sums []float64, c1 []float64, c2 []float64, c4 []float6
 
 //go:noescape
 func haarInverseRowsAVX512(sums []float64, c1 []float64, c2 []float64, c4 []float64, below []float64, nodes int, width int, coefStride int, belowStride int)
+
+//go:noescape
+func holdEachAVX2(low []float64, high []float64, estimates []float64)
+
+//go:noescape
+func holdEachAVX512(low []float64, high []float64, estimates []float64)
 
 //go:noescape
 func hundredthsAVX2(x []float64, dropped *float64)

@@ -434,6 +434,12 @@ TEXT ·haarInverseRowsAVX2(SB), NOSPLIT, $0
 TEXT ·haarInverseRowsAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·haarInverseRowsAVX512(SB)
 
+TEXT ·holdEachAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·holdEachAVX2(SB)
+
+TEXT ·holdEachAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·holdEachAVX512(SB)
+
 TEXT ·hundredthsAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·hundredthsAVX2(SB)
 

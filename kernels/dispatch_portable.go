@@ -52,6 +52,11 @@ func AroundEach(low, high, estimates, variances []float64, unit float64) {
 	generic.AroundEach(low, high, estimates, variances, unit)
 }
 
+// HoldEach is [generic.HoldEach].
+func HoldEach(low, high, estimates []float64) {
+	generic.HoldEach(low, high, estimates)
+}
+
 // ScanClasses is [generic.ScanClasses].
 func ScanClasses(separators, ends, quotes, blanks []uint64, text []byte, delimiter, end byte) {
 	checkScanClasses(min(len(separators), len(ends), len(quotes), len(blanks)), len(text))

@@ -4,12 +4,14 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
 	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/kernels/generic"
 	"github.com/dphist/dphist/kernels/kernelstest"
+	"gonum.org/v1/gonum/floats"
 )
 
 // decimals returns every small number of hundredths, those near each limit, and others of any size and kind.
@@ -84,6 +86,19 @@ func TestAroundEachIsAround(t *testing.T) {
 			if math.Float64bits(low[i]) != math.Float64bits(wantLow) || math.Float64bits(high[i]) != math.Float64bits(wantHigh) {
 				t.Fatalf("%v has the interval from %v to %v, and not from %v to %v", estimate, low[i], high[i], wantLow, wantHigh)
 			}
+		}
+	})
+}
+
+func TestHoldEach(t *testing.T) {
+	nan := math.NaN()
+	estimates := slices.Repeat([]float64{5, 1, 9, -2, 4}, 5)
+	kernelstest.Each(t, func(t *testing.T) {
+		low, high := slices.Repeat([]float64{-3, 2, 2, -1, nan}, 5), slices.Repeat([]float64{7, 7, 7, 7, nan}, 5)
+		kernels.HoldEach(low, high, estimates)
+		wantLow, wantHigh := slices.Repeat([]float64{0, 1, 2, -2, nan}, 5), slices.Repeat([]float64{7, 7, 9, 7, nan}, 5)
+		if !floats.Same(low, wantLow) || !floats.Same(high, wantHigh) {
+			t.Errorf("the intervals are from %v to %v", low, high)
 		}
 	})
 }

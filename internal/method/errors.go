@@ -10,6 +10,7 @@ import (
 	"github.com/dphist/dphist/internal/interval"
 	"github.com/dphist/dphist/internal/result"
 	"github.com/dphist/dphist/internal/summed"
+	"github.com/dphist/dphist/kernels"
 )
 
 // An ErrorModel gives intervals, from public and noisy values alone. They are at 95%
@@ -117,7 +118,7 @@ func (m *NoisyCells) IntervalFrom(region domain.Region, noisy, estimate float64)
 
 func (m *NoisyCells) CellIntervals(low, high, estimates []float64, from int) {
 	m.noise.CellIntervals(low, high, m.cells[from:from+len(estimates)], from)
-	HoldAll(low, high, estimates)
+	kernels.HoldEach(low, high, estimates)
 }
 
 func (m *NoisyCells) At(confidence float64) ErrorModel {
@@ -141,12 +142,4 @@ func RestoreNoisyCells(d *domain.Domain, public json.RawMessage, array func(stri
 // Holding cuts an interval off at zero, and stretches it to hold the estimate.
 func Holding(estimate, low, high float64) (float64, float64) {
 	return min(max(low, 0), estimate), max(high, estimate)
-}
-
-// HoldAll is [Holding] for many intervals, in place.
-func HoldAll(low, high, estimates []float64) {
-	low, high = low[:len(estimates)], high[:len(estimates)]
-	for i, estimate := range estimates {
-		low[i], high[i] = Holding(estimate, low[i], high[i])
-	}
 }

@@ -12,6 +12,9 @@ func decimalCodesAVX2(dst []uint64, x []float64)
 func aroundEachAVX2(low []float64, high []float64, estimates []float64, variances []float64, unit float64)
 
 //go:noescape
+func holdEachAVX2(low []float64, high []float64, estimates []float64)
+
+//go:noescape
 func decimalTextsAVX512(dst [][32]byte, x []float64)
 
 //go:noescape
@@ -19,3 +22,6 @@ func decimalCodesAVX512(dst []uint64, x []float64)
 
 //go:noescape
 func aroundEachAVX512(low []float64, high []float64, estimates []float64, variances []float64, unit float64)
+
+//go:noescape
+func holdEachAVX512(low []float64, high []float64, estimates []float64)

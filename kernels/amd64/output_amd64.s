@@ -587,6 +587,32 @@ DATA all42b0000000000000<>+48(SB)/8, $0x42b0000000000000
 DATA all42b0000000000000<>+56(SB)/8, $0x42b0000000000000
 GLOBL all42b0000000000000<>(SB), RODATA|NOPTR, $64
 
+// func holdEachAVX2(low []float64, high []float64, estimates []float64)
+// Requires: AVX
+TEXT ·holdEachAVX2(SB), NOSPLIT, $0-72
+	MOVQ    low_base+0(FP), AX
+	MOVQ    high_base+24(FP), CX
+	MOVQ    estimates_base+48(FP), DX
+	VMOVUPS all0000000000000000<>+0(SB), Y0
+	MOVQ    estimates_len+56(FP), BX
+	XORQ    SI, SI
+	JMP     valuesTest
+
+values:
+	VMOVUPS (DX)(SI*8), Y1
+	VMAXPD  (AX)(SI*8), Y0, Y2
+	VMINPD  Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(SI*8)
+	VMAXPD  (CX)(SI*8), Y1, Y1
+	VMOVUPS Y1, (CX)(SI*8)
+	ADDQ    $0x00000004, SI
+
+valuesTest:
+	CMPQ SI, BX
+	JL   values
+	VZEROUPPER
+	RET
+
 // func decimalTextsAVX512(dst [][32]byte, x []float64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·decimalTextsAVX512(SB), NOSPLIT, $0-48
@@ -802,6 +828,32 @@ values:
 
 valuesTest:
 	CMPQ DI, SI
+	JL   values
+	VZEROUPPER
+	RET
+
+// func holdEachAVX512(low []float64, high []float64, estimates []float64)
+// Requires: AVX, AVX512F
+TEXT ·holdEachAVX512(SB), NOSPLIT, $0-72
+	MOVQ    low_base+0(FP), AX
+	MOVQ    high_base+24(FP), CX
+	MOVQ    estimates_base+48(FP), DX
+	VMOVUPS all0000000000000000<>+0(SB), Z0
+	MOVQ    estimates_len+56(FP), BX
+	XORQ    SI, SI
+	JMP     valuesTest
+
+values:
+	VMOVUPS (DX)(SI*8), Z1
+	VMAXPD  (AX)(SI*8), Z0, Z2
+	VMINPD  Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(SI*8)
+	VMAXPD  (CX)(SI*8), Z1, Z1
+	VMOVUPS Z1, (CX)(SI*8)
+	ADDQ    $0x00000008, SI
+
+valuesTest:
+	CMPQ SI, BX
 	JL   values
 	VZEROUPPER
 	RET

@@ -84,3 +84,11 @@ func AroundEach(low, high, estimates, variances []float64, unit float64) {
 		low[i], high[i] = Around(estimate, float64(unit*math.Sqrt(variances[i])))
 	}
 }
+
+// HoldEach cuts each interval off at zero, and then stretches it to hold its estimate. No
+// estimate may be NaN, and no value −0.
+func HoldEach(low, high, estimates []float64) {
+	for i, estimate := range estimates {
+		low[i], high[i] = min(max(low[i], 0), estimate), max(high[i], estimate)
+	}
+}

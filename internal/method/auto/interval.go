@@ -9,6 +9,7 @@ import (
 	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/internal/interval"
 	"github.com/dphist/dphist/internal/method"
+	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/internal/summed"
 )
 
@@ -53,7 +54,7 @@ func newIntervals(m *measurements, confidence float64) *intervals {
 
 func (iv *intervals) CellIntervals(low, high, estimates []float64, from int) {
 	iv.cells(low[:len(estimates)], high[:len(estimates)], from)
-	method.HoldAll(low, high, estimates)
+	kernels.HoldEach(low, high, estimates)
 }
 
 // cells gives the intervals of the cells from this one on. Of a cell inside a block that

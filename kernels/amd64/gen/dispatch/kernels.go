@@ -28,6 +28,7 @@ var kernels = []kernel{
 	{name: "DecimalTexts", step: 8, slices: "x dst"},
 	{name: "DecimalCodes", step: 8, slices: "x dst"},
 	{name: "AroundEach", step: 8, slices: "estimates low high variances"},
+	{name: "HoldEach", step: 8, slices: "estimates low high"},
 
 	{name: "ScanClasses", check: "checkScanClasses(min(len(separators), len(ends), len(quotes), len(blanks)), len(text))"},
 	{name: "ScanPositions", check: "checkScanPositions(len(dst), len(mask))"},

@@ -16,6 +16,7 @@ func main() {
 		v.decimalTexts()
 		v.decimalCodes()
 		v.aroundEach()
+		v.holdEach()
 	})
 }
 
@@ -135,6 +136,19 @@ func (v lanes) aroundEach() {
 		}
 		build.VMOVUPS(end(build.VSUBPD, build.VMINPD), vec.At(low, i, 8))
 		build.VMOVUPS(end(build.VADDPD, build.VMAXPD), vec.At(high, i, 8))
+	})
+	v.Return()
+}
+
+// holdEach has each end as the last operand, which is the one that is kept if it is NaN.
+func (v lanes) holdEach() {
+	v.Func("HoldEach", "func(low, high, estimates []float64)")
+	low, high, estimates := vec.Base("low"), vec.Base("high"), vec.Base("estimates")
+	zero := v.constant(0)
+	vec.Loop("values", vec.Len("estimates"), v.Bytes/8, func(i reg.Register) {
+		estimate := v.Load(vec.At(estimates, i, 8))
+		build.VMOVUPS(v.op(build.VMINPD, estimate, v.op(build.VMAXPD, zero, vec.At(low, i, 8))), vec.At(low, i, 8))
+		build.VMOVUPS(v.op(build.VMAXPD, estimate, vec.At(high, i, 8)), vec.At(high, i, 8))
 	})
 	v.Return()
 }
