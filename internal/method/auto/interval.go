@@ -9,8 +9,8 @@ import (
 	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/internal/interval"
 	"github.com/dphist/dphist/internal/method"
-	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/internal/summed"
+	"github.com/dphist/dphist/kernels"
 )
 
 // intervals gives intervals from measurements of several levels. They rest on
