@@ -37,13 +37,13 @@ func ExampleDomain_Select() {
 func ExampleDomain_SelectQuery() {
 	age, _ := domain.Numbers("age", "0", "100", "10")
 	d, _ := domain.New(age)
-	for _, text := range []string{"age < 150", "age >= 150"} {
+	for _, text := range []string{"age < 150", "age = 150"} {
 		e, _ := expr.Parse(text)
 		fmt.Println(d.SelectQuery(e))
 	}
 	// Output:
 	// [[[{0 10}]]] <nil>
-	// [] age >= 150: this asks for values that have no bin: those of age go from 0 up to, but without, 100, and the release does not count other values by themselves
+	// [] age = 150: this asks for values that have no bin: those of age go from 0 up to, but without, 100, and the release does not count other values by themselves
 }
 
 func ExampleAxis() {

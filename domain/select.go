@@ -16,9 +16,9 @@ const maxBoxes = 1 << 14
 // bin, and a date, month, quarter or year for all of its days.
 func (d *Domain) Select(e expr.Expr) (Region, error) { return d.selectCells(e, false) }
 
-// SelectQuery is [Domain.Select] for a question about the rows. A condition that no bin
-// meets, such as age = 150 or age >= 100 on an axis that ends at 100, is an error: rows
-// may well have such values, and a release does not say how many.
+// SelectQuery is [Domain.Select] for a question about the rows. To name a value that has no
+// bin, such as age = 150 on an axis that ends at 100, is an error, as an unknown label is:
+// rows may well have that value, and a release does not say how many.
 func (d *Domain) SelectQuery(e expr.Expr) (Region, error) { return d.selectCells(e, true) }
 
 func (d *Domain) selectCells(e expr.Expr, query bool) (Region, error) {
@@ -81,7 +81,7 @@ func (d *Domain) runsOf(find func(name string) (column, error), e expr.Condition
 
 type selector struct {
 	domain *Domain
-	query  bool // whether each condition must meet a bin
+	query  bool // whether each value that is named must have a bin
 	find   func(name string) (column, error)
 	*diagram
 }
@@ -105,7 +105,8 @@ func (s selector) node(e expr.Expr) (nodeID, error) {
 		if err != nil {
 			return nothing, err
 		}
-		if s.query && !e.Op.Negates() && slices.ContainsFunc(runs, func(r Run) bool { return r.Lo == r.Hi }) {
+		names := e.Op == expr.Eq || e.Op == expr.In
+		if s.query && names && slices.ContainsFunc(runs, func(r Run) bool { return r.Lo == r.Hi }) {
 			return nothing, fmt.Errorf("%.80v: %w", e, s.domain.axes[axis].errBeyond())
 		}
 		x := s.fromRuns(axis, runs)

@@ -188,9 +188,9 @@ func TestWrongQuestions(t *testing.T) {
 func TestValuesBeyondAnAxisAreRefused(t *testing.T) {
 	r := exact(t, domainOf("age=0:4", "day=2024:2025:year", "pay=0:10:10,..."), 1, 2, 3, 4, 5, 6, 7, 8)
 	for text, want := range map[string]string{
-		"age = 150": "from 0 up to, but without, 4", "age >= 4": "age >= 4: ", "age > 3": "no bin", "age < 0": "no bin",
+		"age = 150": "from 0 up to, but without, 4", "age = 4": "age = 4: ", "age = -1": "no bin",
 		"age in (1, 150)": "no bin", "age = 1 or age = 150": "age = 150: ", "not age = 150": "no bin", "age = '[4,8)'": "no bin",
-		"day = 2023": "from 2024-01-01", "pay >= 10": "as pay = (other)",
+		"day = 2023": "from 2024-01-01", "pay = 10-19": "as pay = (other)",
 	} {
 		_, countErr := answer.Counts(t.Context(), r, []string{text}, 0)
 		_, whereErr := answer.Ask(t.Context(), r, answer.Question{Where: text})
@@ -202,8 +202,10 @@ func TestValuesBeyondAnAxisAreRefused(t *testing.T) {
 			}
 		}
 	}
-	// Bounds that only reach beyond the axis are fine, and no row meets two that contradict each other.
-	for text, want := range map[string]float64{"age < 150": 36, "age != 150": 36, "age not in (0, 150)": 33, "age < 1 and age > 2": 0} {
+	// A bound beyond the axis is at its end, and no row meets two that contradict each other.
+	for text, want := range map[string]float64{
+		"age < 150": 36, "age < 0": 0, "age >= 4": 0, "age != 150": 36, "age not in (0, 150)": 33, "age < 1 and age > 2": 0,
+	} {
 		if got, err := answer.Counts(t.Context(), r, []string{text}, 0); err != nil || got[0].Count != want {
 			t.Errorf("%s: got %v, %v; want %v", text, got, err, want)
 		}

@@ -21,7 +21,7 @@ func TestRangesInBulkAreTheQueriesOneByOne(t *testing.T) {
 			for i := range queries {
 				var conditions []string
 				for _, axis := range r.Domain.Axes() {
-					a, b := rng.IntN(axis.Len()), 1+rng.IntN(axis.Len()) // an empty range at an end is no query
+					a, b := rng.IntN(axis.Len()+1), rng.IntN(axis.Len()+1)
 					lo, hi = append(lo, min(a, b)), append(hi, max(a, b))
 					conditions = append(conditions, fmt.Sprintf("%s >= %d and %[1]s < %[3]d", axis.Name(), min(a, b), max(a, b)))
 				}
