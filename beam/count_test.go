@@ -102,6 +102,22 @@ func TestReleaseIsThatOfOneMachineWhenPeopleAreCut(t *testing.T) {
 	}
 }
 
+// Each note holds what looks like two more rows, and most pieces start inside one.
+func TestSplitFilesCountEachRowOnce(t *testing.T) {
+	text := []byte("x,note\n")
+	for i := range 3000 {
+		text = fmt.Appendf(text, "%d,\"a note\n1,of\n2,\"\"three\"\"\nlines\"\n", i%3)
+	}
+	path := filepath.Join(t.TempDir(), "notes.csv")
+	check(t, os.WriteFile(path, text, 0o600))
+	h := newByHand(t, parseJob("by: [x=0:3]\nquote: double", path))
+	for _, h.PieceBytes = range []int64{997, 20_000} {
+		if got := h.counts(h.binParts()); len(h.pieces()) < 5 || !slices.Equal(got[:3], []int64{1000, 1000, 1000}) || slices.Max(got[3:]) > 0 {
+			t.Errorf("%d pieces gave %v", len(h.pieces()), got)
+		}
+	}
+}
+
 func TestFoldersAreReadAsOnOneMachine(t *testing.T) {
 	folder, rows := t.TempDir(), []byte("sex\nF\nM\nF\n")
 	write := func(name string, text []byte) {

@@ -67,7 +67,7 @@ func writeVisits(t testing.TB, parts, rowsEach, people int) string {
 		}
 		name := filepath.Join(folder, fmt.Sprint("part-", part))
 		if part%3 == 2 {
-			check(t, parquet.WriteFile(name+".parquet", visits))
+			check(t, parquet.WriteFile(name+".parquet", visits, parquet.MaxRowsPerRowGroup(int64(rowsEach/4+1))))
 		} else {
 			check(t, os.WriteFile(name+".csv", append(text, ",1,F,1,1\n"...), 0o600))
 		}
@@ -189,7 +189,9 @@ func (h byHand) counts(sums shuffle) []int64 {
 func published(t testing.TB, j *job.Job, onCluster bool) (text string, warnings []string) {
 	path := filepath.Join(t.TempDir(), "r.csv")
 	if onCluster {
-		warnings = must(Launcher{onPrism, t.TempDir()}.Publish(t.Context(), must(NewTask(t.Context(), j)), path))
+		task := must(NewTask(t.Context(), j))
+		task.PieceBytes = 10_000 // so that most files are split
+		warnings = must(Launcher{onPrism, t.TempDir()}.Publish(t.Context(), task, path))
 	} else {
 		r := must(must(j.Prepare(t.Context(), kindOf(j))).Publish(t.Context(), job.Delivery{File: path}))
 		warnings = job.Warnings(r.Describe())
