@@ -11,14 +11,18 @@ import (
 	"testing"
 )
 
-func TestCommand(t *testing.T) {
-	work, visits := t.TempDir(), writeVisits(t, 4, 2000, 300)
-	// With no stamp from git, both record the same version in a release.
+// buildCommands puts dphist and dphist-beam in a folder. With no stamp from git, both record the same version in a release.
+func buildCommands(t *testing.T, work string) {
 	for _, build := range [][]string{{"-C", "..", "-buildvcs=false", "-o", work, "./cmd/dphist"}, {"-o", work, "./cmd/dphist-beam"}} {
 		if out, err := exec.Command("go", append([]string{"build"}, build...)...).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
 	}
+}
+
+func TestCommand(t *testing.T) {
+	work, visits := t.TempDir(), writeVisits(t, 4, 2000, 300)
+	buildCommands(t, work)
 	run := func(spec, program string, args ...string) (status int, said string) {
 		check(t, os.WriteFile(filepath.Join(work, "job.yaml"), []byte("inputs: ['"+visits+"']\n"+spec), 0o600))
 		if program == "dphist-beam" {
@@ -61,6 +65,20 @@ func TestCommand(t *testing.T) {
 				}
 			}
 		}
+	})
+
+	t.Run("reads and writes in a store", func(t *testing.T) {
+		const spec = axes + "epsilon: 1\ninsecure-seed: 5"
+		run(spec, "dphist", "release", "--spec", "job.yaml", "-o", "want.parquet")
+		eachStore(t, func(t *testing.T, f testFolder) {
+			status, said := run(spec, "dphist-beam", "--scratch", f.at("scratch"), "-o", f.at("r.parquet"), f.copyIn("visits", visits)+"/part-*")
+			if status != 0 || strings.Count(said, "\n") != strings.Count(said, "dphist-beam: ") {
+				t.Fatalf("got %d and %q", status, said)
+			}
+			if !bytes.Equal(f.read("r.parquet"), must(os.ReadFile(filepath.Join(work, "want.parquet")))) {
+				t.Error("the files differ")
+			}
+		})
 	})
 
 	t.Run("refuses", func(t *testing.T) {

@@ -38,7 +38,7 @@ func (f testFolder) publishTo(t *testing.T, j *job.Job, run func(context.Context
 	return warnings, err
 }
 
-func charges(j *job.Job) int { return len(must(budget.Ledger(j.Ledger).Read()).Entries) }
+func charges(ledger string) int { return len(must(budget.Ledger(ledger).Read()).Entries) }
 
 func TestReleaseFromAStoreIsThatOfOneMachine(t *testing.T) {
 	disk, visits := t.TempDir(), writeVisits(t, 4, 2000, 300)
@@ -81,7 +81,7 @@ func TestAnOutputInAStoreIsSentOnlyOnceItIsPaidFor(t *testing.T) {
 		j.Ledger = newLedger(t, "2", "")
 		var uploads atomic.Int64
 		meddle(t, func(w http.ResponseWriter, r *http.Request, store http.Handler) {
-			if isUpload(r, "r.csv") && (uploads.Add(1) > 1 || charges(j) != 1) {
+			if isUpload(r, "r.csv") && (uploads.Add(1) > 1 || charges(j.Ledger) != 1) {
 				t.Error("the release was sent twice, or before its charge")
 			}
 			store.ServeHTTP(w, r)
@@ -89,8 +89,8 @@ func TestAnOutputInAStoreIsSentOnlyOnceItIsPaidFor(t *testing.T) {
 		must(f.publishTo(t, j, onPrism))
 		first := f.read("out/r.csv")
 		_, err := f.publishTo(t, j, func(context.Context, *beam.Pipeline) error { return errors.New("it ran") })
-		if !errors.Is(err, job.ErrUsage) || charges(j) != 1 || uploads.Load() != 1 || !bytes.Equal(f.read("out/r.csv"), first) || len(f.names("out")) != 1 {
-			t.Errorf("a second run gave %v, and left %d charges and %q", err, charges(j), f.names("out"))
+		if !errors.Is(err, job.ErrUsage) || charges(j.Ledger) != 1 || uploads.Load() != 1 || !bytes.Equal(f.read("out/r.csv"), first) || len(f.names("out")) != 1 {
+			t.Errorf("a second run gave %v, and left %d charges and %q", err, charges(j.Ledger), f.names("out"))
 		}
 	})
 }
@@ -140,8 +140,8 @@ func TestFaultsInAStoreLoseNothing(t *testing.T) {
 				meddle(t, c.meddler(f))
 				_, err := f.publishTo(t, j, onPrism)
 				kept := must(filepath.Glob(j.Ledger + "*.parquet"))
-				if !strings.Contains(fmt.Sprint(err), c.says) || charges(j) != c.charges || len(kept) != c.charges || len(f.names("out")) != c.outputs {
-					t.Fatalf("got %v, with %d charges, %q and %q", err, charges(j), kept, f.names("out"))
+				if !strings.Contains(fmt.Sprint(err), c.says) || charges(j.Ledger) != c.charges || len(kept) != c.charges || len(f.names("out")) != c.outputs {
+					t.Fatalf("got %v, with %d charges, %q and %q", err, charges(j.Ledger), kept, f.names("out"))
 				}
 				if c.charges > 0 && !must(release.Describe(kept[0])).Charged || c.outputs > 0 && string(f.read("out/r.csv")) != "theirs" {
 					t.Error("a release was lost")

@@ -48,6 +48,8 @@ func main() {
 	if !*verbose {
 		slog.SetDefault(slog.New(slog.DiscardHandler))
 		hooks.DisableHook(harness.DefaultRemoteLoggingHook)
+		// Beam's S3 client would warn of each object that has no checksum. It reads only sums, which have their own.
+		_ = os.Setenv("AWS_RESPONSE_CHECKSUM_VALIDATION", "when_required")
 	}
 	payment.Main(func(ctx context.Context) (status int) {
 		err := run(ctx)
