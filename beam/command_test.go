@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/dphist/dphist/release"
 )
 
 // buildCommands puts dphist and dphist-beam in a folder. With no stamp from git, both record the same version in a release.
@@ -58,6 +60,9 @@ func TestCommand(t *testing.T) {
 			}
 			if !bytes.Equal(must(os.ReadFile(filepath.Join(work, "got"+c.extension))), must(os.ReadFile(filepath.Join(work, "want"+c.extension)))) {
 				t.Errorf("%q: the files differ", spec)
+			}
+			if c.command == "marginals" && c.extension == ".parquet" && must(release.Describe(filepath.Join(work, "got.parquet"))).Classes == 0 {
+				t.Errorf("%q: no mixture was fitted", spec)
 			}
 			for line := range strings.Lines(said) {
 				if !strings.HasPrefix(line, "dphist-beam: wrote ") && !strings.HasPrefix(line, "dphist-beam: warning: ") {

@@ -50,7 +50,9 @@ func TestReleaseIsThatOfOneMachine(t *testing.T) {
 		"many quantiles":            "by: ['sex=F,M']\nquantile: ['age=0:100@0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9']",
 		"people's statistics":       nobodyOver + "by: ['sex=F,M']\nmean: [ward=0:50]\nquantile: ['age=0:100@0.5']",
 		"people's weights":          nobodyOver + "by: ['sex=F,M']\nweight: n=3\nsum: [ward]",
-		"marginals by a mixture":    "ways: 2\nmethod: auto\ndelta: 1e-6\ninteger: true",
+		"people's chosen limits":    nobodyOver + "by: ['sex=F,M']\nsum: [n]\nmean: [age]\nquantile: ['ward@0.1,0.5']",
+		"weights and chosen limits": "by: ['sex=F,M']\nweight: n=2\nsum: [ward]\nmean: [age]",
+		"whole marginals":           "ways: 2\ndelta: 1e-6\ninteger: true",
 		"no row":                    nobodyOver + "where: ward > 99",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -87,16 +89,18 @@ func TestReleaseIsThatOfOneMachineWhenPeopleAreCut(t *testing.T) {
 	}
 	const own = "by: [x=0:7, y=0:3]\n"
 	for name, spec := range map[string]string{
-		"a chosen bound":     own,
-		"sums and means":     own + "sum: [pay]\nmean: [pay=0:90]",
-		"quantiles":          own + "quantile: ['pay=0:90@0.25,0.5']",
-		"weights":            own + "weight: pay=50",
-		"counts":             own + "count: pay",
-		"marginals":          own + "ways: 1",
-		"unknown categories": "by: [x=*]\ndelta: 1e-3",
-		"distinct":           "by: [any=0:20]\ndistinct: true",
-		"distinct labels":    "by: [any=*]\ndistinct: true\nmax-cells: 3\ndelta: 1e-6",
-		"distinct marginals": "by: [x=0:7, any=0:20]\ndistinct: true\nmax-cells: 2\nways: 1",
+		"a chosen bound":      own,
+		"sums and means":      own + "sum: [pay]\nmean: [pay=0:90]",
+		"quantiles":           own + "quantile: ['pay=0:90@0.25,0.5']",
+		"chosen limits":       own + "mean: [pay]\nquantile: ['pay@0.5']",
+		"weights":             own + "weight: pay=50",
+		"weighted statistics": own + "weight: y=2\nsum: [pay]\nmean: [pay=0:90]",
+		"counts":              own + "count: pay",
+		"marginals":           own + "ways: 1",
+		"unknown categories":  "by: [x=*]\ndelta: 1e-3",
+		"distinct":            "by: [any=0:20]\ndistinct: true",
+		"distinct labels":     "by: [any=*]\ndistinct: true\nmax-cells: 3\ndelta: 1e-6",
+		"distinct marginals":  "by: [x=0:7, any=0:20]\ndistinct: true\nmax-cells: 2\nways: 1",
 	} {
 		t.Run(name, func(t *testing.T) { samePublished(t, parseJob("insecure-seed: 3\nuser: id\n"+spec, folder)) })
 	}

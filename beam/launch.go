@@ -83,7 +83,7 @@ func (l Launcher) newCluster(t *Task) (*cluster, error) {
 	if sums > fewSums {
 		o.Slots = int(math.Sqrt(float64(sums)))
 	}
-	o.Tables, err = digestTables(t.planned)
+	o.Plan, err = digestPlan(t.planned)
 	return &cluster{l, pieces, o}, err
 }
 
@@ -138,5 +138,8 @@ func (c *cluster) pass(ctx context.Context, pass pipeline.Pass, total *sum) (err
 			return err
 		}
 	}
-	return nil
+	if o.Job.User != "" {
+		return total.check(0) // a group may have nobody in it
+	}
+	return total.check(len(c.pieces))
 }

@@ -2,9 +2,12 @@ package dpbeam
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +16,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/dphist/dphist/budget"
+	"github.com/dphist/dphist/internal/pipeline"
 	"github.com/dphist/dphist/job"
 )
 
@@ -37,6 +41,60 @@ func TestWorkRepeatsExactly(t *testing.T) {
 		if slices.Equal(first, other.counts(other.boundGroups(other.sampleParts()))) {
 			t.Errorf("%q: two releases drew the same sample", spec)
 		}
+	}
+}
+
+// A hash that differed between machines would put a person in two groups, and so over the bound.
+func TestAnotherProcessDrawsTheSameSamples(t *testing.T) {
+	rows := []string{"0,1", "1,2", "2,3", "3,1"}
+	h := newByHand(t, parseJob("by: [x=0:4]\ninsecure-seed: 1\n"+overTheBound, writeParts(t, 500, rows, rows, rows)))
+	samples := h.sampleParts()
+	if path := os.Getenv("DPHIST_TEST_SAMPLES"); path != "" {
+		check(t, os.WriteFile(path, must(json.Marshal(samples.values)), 0o600))
+		return
+	}
+	want, path := h.counts(h.boundGroups(samples)), filepath.Join(t.TempDir(), "samples")
+	other := exec.Command(must(os.Executable()), "-test.run", t.Name())
+	other.Env = append(os.Environ(), "DPHIST_TEST_SAMPLES="+path, "DPHIST_BACKEND=generic")
+	check(t, other.Run())
+	var theirs map[int][][]byte
+	check(t, json.Unmarshal(must(os.ReadFile(path)), &theirs))
+	for group, ours := range samples.values {
+		ours[0] = theirs[group][0]
+	}
+	if got := h.counts(h.boundGroups(samples)); !slices.Equal(got, want) {
+		t.Errorf("with one part sampled elsewhere, got %v, want %v", got, want)
+	}
+}
+
+func TestRowsThatARunnerRepeatsOrLosesAreRefused(t *testing.T) {
+	folder := writeVisits(t, 3, 100, 30)
+	task := must(NewTask(t.Context(), parseJob("", folder)))
+	_, newAccumulator, err := task.planned.Share(t.Context(), pipeline.Pass{})
+	check(t, err)
+	all := task.pieces()
+	for says, pieces := range map[string][]piece{"twice": {all[0], all[1], all[2], all[1]}, "lost": {all[0], all[2]}} {
+		c := must(Launcher{onPrism, t.TempDir()}.newCluster(task))
+		c.pieces = pieces
+		if _, _, err := c.Accumulate(t.Context(), pipeline.Pass{}, newAccumulator); !strings.Contains(fmt.Sprint(err), says) {
+			t.Errorf("got %v, want %q", err, says)
+		}
+	}
+
+	h, total := newByHand(t, parseJob(overTheBound, folder)), newSum(nil)
+	for _, repeated := range []bool{false, true} {
+		check(t, total.merge(h.boundGroups(h.sampleParts()).values[0][0]))
+		if err := total.check(0); (err != nil) != repeated {
+			t.Errorf("groups of people, repeated: %v, gave %v", repeated, err)
+		}
+	}
+}
+
+func TestAWorkerWithAnotherPlanDoesNothing(t *testing.T) {
+	o := must(Launcher{Scratch: "unused"}.newCluster(must(NewTask(t.Context(), parseJob("", writeVisits(t, 1, 10, 10)))))).order
+	o.Plan++
+	if err := new(worker).prepare(t.Context(), must(json.Marshal(o))); !strings.Contains(fmt.Sprint(err), "the same build") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -51,8 +51,7 @@ func newPipeline(o order, pieces []piece, into scratch) (*beam.Pipeline, error) 
 // failed attempt is left.
 type bundle struct {
 	worker
-	sum  *sum
-	last int // the number of a piece or group in the sum, which spreads sums over the slots
+	sum *sum
 }
 
 func (b *bundle) start(ctx context.Context, order []byte) error {
@@ -64,10 +63,14 @@ func (b *bundle) start(ctx context.Context, order []byte) error {
 }
 
 func (b *bundle) finish(emit func(int, []byte)) error {
-	data, err := b.sum.marshal()
+	s := b.sum
 	b.sum = nil
+	if len(s.shares) == 0 {
+		return nil
+	}
+	data, err := s.marshal()
 	if err == nil {
-		emit(b.last%b.Slots, data)
+		emit(s.shares[0]%b.Slots, data)
 	}
 	return err
 }
@@ -84,7 +87,7 @@ func (f *binFn) StartBundle(ctx context.Context, _ func(int, []byte)) error {
 
 func (f *binFn) ProcessElement(ctx context.Context, p piece, _ func(int, []byte)) error {
 	b := &f.bundle
-	b.last = int(p.Number)
+	b.sum.shares = append(b.sum.shares, int(p.Number))
 	return b.read(ctx, p, func(table *tabulate.Table) error { return b.add(ctx, b.sum, table) })
 }
 
@@ -150,7 +153,7 @@ func (f *boundFn) ProcessElement(ctx context.Context, group int, next func(*[]by
 	if err := table.Merge(b.sampleLimits(), samples); err != nil {
 		return err
 	}
-	b.last = group
+	b.sum.shares = append(b.sum.shares, group)
 	return b.add(ctx, b.sum, table)
 }
 

@@ -24,8 +24,8 @@ type order struct {
 	Sizes bool
 	// Seed is that of people's samples. It is the same in each pass of a release.
 	Seed uint64
-	// Tables is a digest of what the launcher planned to measure.
-	Tables uint64
+	// Plan is a digest of the launcher's version, and of the tables that it planned to measure.
+	Plan uint64
 	// Groups is the number of groups of people, and Slots that of the sums that are stored.
 	Groups, Slots int
 }
@@ -40,9 +40,9 @@ func (t *Task) workersJob() job.Job {
 	return j
 }
 
-func digestTables(planned *job.Task) (uint64, error) {
+func digestPlan(planned *job.Task) (uint64, error) {
 	digest := fnv.New64a()
-	err := json.NewEncoder(digest).Encode(planned.Manifest().Marginals)
+	err := json.NewEncoder(digest).Encode([]any{job.Version(), planned.Manifest().Marginals})
 	return digest.Sum64(), err
 }
 
@@ -71,12 +71,12 @@ func (w *worker) prepare(ctx context.Context, encoded []byte) error {
 	if err != nil {
 		return err
 	}
-	tables, err := digestTables(planned)
+	plan, err := digestPlan(planned)
 	if err != nil {
 		return err
 	}
-	if tables != w.Tables {
-		return errors.New("this worker planned other tables than the launcher did: run the same build on the same kind of machine")
+	if plan != w.Plan {
+		return errors.New("this worker has another version or plan than the launcher: run the same build on the same kind of machine")
 	}
 	pass := w.Pass
 	pass.Bound = max(pass.Bound, 1) // how rows are read does not depend on it
