@@ -177,16 +177,6 @@ func ScanPositions(dst []uint32, mask []uint64, base uint32) int {
 	return generic.ScanPositions(dst, mask, base)
 }
 
-// Probe is [generic.Probe].
-func Probe(records, hashes, entries []uint32, known int) int {
-	checkProbe(len(records), len(hashes), len(entries), known)
-	switch active {
-	case AVX2, AVX512:
-		return probeAVX2(records, hashes, entries, known)
-	}
-	return generic.Probe(records, hashes, entries, known)
-}
-
 // FloorLog is [generic.FloorLog].
 func FloorLog(dst []int32, undecided []uint64, words []uint32, band *LogBand) {
 	checkLanes(len(words), len(dst), undecided)
@@ -951,10 +941,13 @@ func tryPrefetch(backend Backend, lines []*byte) (ok bool) {
 	return
 }
 
-func tryPrefetchBuckets(backend Backend, hashes []uint32, entries []uint32) (ok bool) {
+func tryProbe(backend Backend, found []*[8]uint64, numbers []uint32, keys [][2]uint64, entries []uint32, pages []*[128][8]uint64, known int) (result0 int, ok bool) {
 	switch backend {
-	case AVX2, AVX512:
-		prefetchBucketsAVX2(hashes, entries)
+	case AVX512:
+		result0 = probeAVX512(found, numbers, keys, entries, pages, known)
+		ok = true
+	case AVX2:
+		result0 = probeAVX2(found, numbers, keys, entries, pages, known)
 		ok = true
 	}
 	return
@@ -1567,10 +1560,10 @@ func placesAVX512(places []uint32, owners []uint32, blocks []byte, arrivals [][3
 func prefetchAVX2(lines []*byte)
 
 //go:noescape
-func prefetchBucketsAVX2(hashes []uint32, entries []uint32)
+func probeAVX2(found []*[8]uint64, numbers []uint32, keys [][2]uint64, entries []uint32, pages []*[128][8]uint64, known int) int
 
 //go:noescape
-func probeAVX2(records []uint32, hashes []uint32, entries []uint32, known int) int
+func probeAVX512(found []*[8]uint64, numbers []uint32, keys [][2]uint64, entries []uint32, pages []*[128][8]uint64, known int) int
 
 //go:noescape
 func productAVX2(dst []float32, addend []float32, a []float32, b []float32, sizes *[7]int)

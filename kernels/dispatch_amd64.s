@@ -548,11 +548,11 @@ TEXT ·placesAVX512(SB), NOSPLIT, $0
 TEXT ·prefetchAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·prefetchAVX2(SB)
 
-TEXT ·prefetchBucketsAVX2(SB), NOSPLIT, $0
-	JMP github·com∕dphist∕dphist∕kernels∕amd64·prefetchBucketsAVX2(SB)
-
 TEXT ·probeAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·probeAVX2(SB)
+
+TEXT ·probeAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·probeAVX512(SB)
 
 TEXT ·productAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·productAVX2(SB)

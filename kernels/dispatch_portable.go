@@ -69,12 +69,6 @@ func ScanPositions(dst []uint32, mask []uint64, base uint32) int {
 	return generic.ScanPositions(dst, mask, base)
 }
 
-// Probe is [generic.Probe].
-func Probe(records, hashes, entries []uint32, known int) int {
-	checkProbe(len(records), len(hashes), len(entries), known)
-	return generic.Probe(records, hashes, entries, known)
-}
-
 // FloorLog is [generic.FloorLog].
 func FloorLog(dst []int32, undecided []uint64, words []uint32, band *LogBand) {
 	checkLanes(len(words), len(dst), undecided)
@@ -364,7 +358,7 @@ func tryPrefetch(backend Backend, lines []*byte) (ok bool) {
 	return
 }
 
-func tryPrefetchBuckets(backend Backend, hashes []uint32, entries []uint32) (ok bool) {
+func tryProbe(backend Backend, found []*[8]uint64, numbers []uint32, keys [][2]uint64, entries []uint32, pages []*[128][8]uint64, known int) (result0 int, ok bool) {
 	return
 }
 

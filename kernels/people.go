@@ -6,28 +6,39 @@ import (
 	"github.com/dphist/dphist/kernels/generic"
 )
 
-// BucketEntries is [generic.BucketEntries].
-const BucketEntries = generic.BucketEntries
+// These are as in package generic.
+const (
+	BucketEntries = generic.BucketEntries
+	PageLines     = generic.PageLines
+)
 
 // Prefetch is [generic.Prefetch] for the first byte of each target, which no other thread may be writing.
 func Prefetch[T any](targets []*T) {
-	lines := unsafe.Slice((**byte)(unsafe.Pointer(unsafe.SliceData(targets))), len(targets))
+	lines := recast[*byte](targets)
 	if !tryPrefetch(active, lines) {
 		generic.Prefetch(lines)
 	}
 }
 
-// PrefetchBuckets is [generic.PrefetchBuckets].
-func PrefetchBuckets(hashes, entries []uint32) {
-	if !tryPrefetchBuckets(active, hashes, entries) {
-		generic.PrefetchBuckets(hashes, entries)
+// Probe is [generic.Probe] for records and keys of any types that have those sizes, and no
+// pointers. It also starts to bring the records into the cache.
+func Probe[Record, Key any](found []*Record, numbers []uint32, keys []Key, entries []uint32, pages []*[PageLines]Record, known int) int {
+	if unsafe.Sizeof(*new(Record)) != unsafe.Sizeof(generic.Line{}) || unsafe.Sizeof(*new(Key)) != 16 {
+		panic("kernels: Probe needs records of 64 bytes, and keys of 16")
 	}
+	if n := len(entries); n < BucketEntries || n&(n-1) != 0 || known+len(keys) > min(n-1, len(pages)*PageLines) {
+		panic("kernels: Probe needs a power of two of entries, and room for all the keys in those and in the pages")
+	}
+	lines, words, linePages := recast[*generic.Line](found[:len(keys)]), recast[[2]uint64](keys), recast[*[PageLines]generic.Line](pages)
+	if now, ok := tryProbe(active, lines, numbers[:len(keys)], words, entries, linePages, known); ok {
+		return now
+	}
+	return generic.Probe(lines, numbers, words, entries, linePages, known)
 }
 
-func checkProbe(records, hashes, entries, known int) {
-	if records < hashes || entries < BucketEntries || entries&(entries-1) != 0 || known+hashes >= entries {
-		panic("kernels: Probe needs a record for each hash, and a power of two of entries, with room for all")
-	}
+// recast returns s as elements of another type, which has the same size and pointers.
+func recast[To, From any](s []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s))
 }
 
 // FieldRuns is [generic.FieldRuns]. It needs a start for each row, and is quick if

@@ -21,18 +21,42 @@ func TestProbe(t *testing.T) {
 	kernelstest.Each(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))
 		for _, size := range []uint32{16, 64, 1024} {
-			hashes := make([]uint32, size-1)
-			for i := range hashes {
-				hashes[i] = rng.Uint32N(size)*size | (size - 1 - rng.Uint32N(1+rng.Uint32N(size)))
+			keys := make([][2]uint64, size-1)
+			for i := range keys {
+				hash := rng.Uint32N(size)*size | (size - 1 - rng.Uint32N(1+rng.Uint32N(size)))
+				keys[i] = [2]uint64{rng.Uint64()<<32 | uint64(hash), rng.Uint64()}
 			}
-			got, want := make([]uint32, 2*size), make([]uint32, 2*size) // the entries, and then the records
-			kernels.PrefetchBuckets(hashes, got[:size])
-			known := kernels.Probe(got[size:], hashes, got[:size], 0)
-			if known != generic.Probe(want[size:], hashes, want[:size], 0) || !slices.Equal(got, want) {
-				t.Fatalf("got %d and %v, want %v", known, got, want)
+			got, want := probed(t, kernels.Probe, keys), probed(t, generic.Probe, keys)
+			if !slices.Equal(got, want) {
+				t.Fatalf("got %v, want %v", got, want)
 			}
 		}
 	})
+}
+
+type (
+	page  = [kernels.PageLines]generic.Line
+	probe = func([]*generic.Line, []uint32, [][2]uint64, []uint32, []*page, int) int
+)
+
+// probed returns the entries, numbers and count that come of one key fewer than there are entries.
+func probed(t *testing.T, search probe, keys [][2]uint64) []uint32 {
+	found, numbers, entries := make([]*generic.Line, len(keys)), make([]uint32, len(keys)), make([]uint32, len(keys)+1)
+	var pages []*page
+	for range len(keys)/kernels.PageLines + 1 {
+		pages = append(pages, new(page))
+	}
+	half := len(keys) / 2
+	known := search(found, numbers, keys[:half], entries, pages, 0)
+	known = search(found[half:], numbers[half:], keys[half:], entries, pages, known)
+	next := uint32(0)
+	for i, number := range numbers {
+		if found[i] != &pages[number/kernels.PageLines][number%kernels.PageLines] || number == next && *found[i] != (generic.Line{keys[i][0], keys[i][1]}) {
+			t.Fatalf("key %d has the number %d, and the record %v", i, number, found[i])
+		}
+		next = max(next, number+1)
+	}
+	return slices.Concat(entries, numbers, []uint32{uint32(known)})
 }
 
 // asTable makes fields the second of two columns, with so many bytes of spare capacity.
@@ -122,11 +146,12 @@ func TestPlace(t *testing.T) {
 	}
 	kernelstest.Each(t, func(t *testing.T) {
 		rng, placed := rand.New(rand.NewPCG(3, 4)), new(kernels.Placed)
-		for range 300 {
-			arrivals := make([]kernels.Arrivals, rng.IntN(20))
+		for range 600 {
+			arrivals := make([]kernels.Arrivals, rng.IntN(50))
 			around := []int64{0, 0, 1 << 20, 1 << 30, 1<<31 - 20, 1<<32 - 20, 1 << 40}[rng.IntN(7)]
+			longest := []int64{1, 2, 70}[rng.IntN(3)]
 			for i := range arrivals {
-				arrivals[i] = kernels.Arrivals{User: rng.Uint64(), Earlier: around + rng.Int64N(30), Rows: 1 + rng.Int64N(1+rng.Int64N(70))}
+				arrivals[i] = kernels.Arrivals{User: rng.Uint64(), Earlier: around + rng.Int64N(30), Rows: 1 + rng.Int64N(1+rng.Int64N(longest))}
 			}
 			size := []uint32{1, 5, 20, 1 << 19, math.MaxInt32}[rng.IntN(5)]
 			doubts, row := cipher.Place(placed, arrivals, size), 0

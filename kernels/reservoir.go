@@ -29,22 +29,33 @@ type Placed struct {
 // Place is [generic.Places], of the encryptions of [generic.RowBlocks]. It may report
 // doubts where there are none.
 func (c *Cipher) Place(dst *Placed, arrivals []Arrivals, size uint32) (doubts bool) {
-	const group = 4 * LaneGroup // the bytes that the cipher does fastest
-	rows := rowsOf(arrivals)
-	dst.Places, dst.Owners = slices.Grow(dst.Places[:0], rows+stepRows)[:rows], slices.Grow(dst.Owners[:0], rows+stepRows)[:rows]
-	dst.blocks = slices.Grow(dst.blocks[:0], 4*(rows+stepRows)+2*aes.BlockSize*len(arrivals)+group)
-	blocks := dst.blocks[:cap(dst.blocks)]
-	words := unsafe.Slice((*[3]uint64)(unsafe.Pointer(unsafe.SliceData(arrivals))), len(arrivals))
+	blocks := dst.resize(len(arrivals), len(arrivals))
+	if each := unsafe.Slice((*[aes.BlockSize]byte)(blocks), len(arrivals)); generic.LoneBlocks(each, arrivals) {
+		c.Encrypt(blocks[:wholeGroups(aes.BlockSize*len(arrivals))])
+		return generic.LonePlaces(dst.Places, dst.Owners, each, arrivals, size)
+	}
+	blocks = dst.resize(rowsOf(arrivals), len(arrivals))
+	words := recast[[3]uint64](arrivals)
 
 	n, ok := tryRowBlocks(active, blocks, words)
 	if !ok {
 		c.Encrypt(blocks[:generic.RowBlocks(blocks, arrivals)])
 		return generic.Places(dst.Places, dst.Owners, blocks, arrivals, size)
 	}
-	c.Encrypt(blocks[:(n+4*stepRows+group-1)&^(group-1)]) // past the end too, where zeros would raise doubts
+	c.Encrypt(blocks[:wholeGroups(n+4*stepRows)]) // past the end too, where zeros would raise doubts
 	doubts, _ = tryPlaces(active, dst.Places, dst.Owners, blocks, words, size)
 	return doubts
 }
+
+// resize makes room for the results, and returns that for the blocks.
+func (p *Placed) resize(rows, arrivals int) (blocks []byte) {
+	p.Places, p.Owners = slices.Grow(p.Places[:0], rows+stepRows)[:rows], slices.Grow(p.Owners[:0], rows+stepRows)[:rows]
+	p.blocks = slices.Grow(p.blocks[:0], wholeGroups(4*(rows+stepRows)+2*aes.BlockSize*arrivals))
+	return p.blocks[:cap(p.blocks)]
+}
+
+// wholeGroups rounds a number of bytes up to what the cipher does fastest.
+func wholeGroups(bytes int) int { return (bytes + 4*LaneGroup - 1) &^ (4*LaneGroup - 1) }
 
 func rowsOf(arrivals []Arrivals) int {
 	var rows, all int64

@@ -16,7 +16,8 @@ import (
 // it shares no bit with any [Source]. It is safe for concurrent use.
 type UserKeys struct {
 	cipher  *kernels.Cipher
-	a, b    [2 + hashedBytes/8]uint128 // the multipliers of each half of a name's key
+	a, b    [2 + hashedBytes/8]uint128  // the multipliers of each half of a name's key
+	starts  [1 + hashedBytes][2]uint128 // of each half, by the name's length
 	numbers uint128
 }
 
@@ -43,7 +44,15 @@ func NewUserKeys(insecureSeed *uint64) *UserKeys {
 		key = derive(i)
 		u.a[i], u.b[i] = uint128{word(key), word(key[8:])}, uint128{word(key[16:]), word(key[24:])}
 	}
+	for length := range u.starts {
+		u.starts[length] = u.start(length)
+	}
 	return u
+}
+
+// start returns the terms of each half of a name's key that depend only on its length.
+func (u *UserKeys) start(length int) [2]uint128 {
+	return [2]uint128{u.a[0].plus(u.a[1], 1+uint64(length)), u.b[0].plus(u.b[1], 1+uint64(length))}
 }
 
 // A UserKey stands for a person. Two different people share one with probability at
@@ -79,21 +88,25 @@ func (u *UserKeys) ForNumbers(dst []UserKey, numbers []int64) {
 
 // ForName returns the key of the person with this name.
 func (u *UserKeys) ForName(name []byte) UserKey {
-	length := 1 + uint64(len(name))
-	a, b := u.a[0].plus(u.a[1], length), u.b[0].plus(u.b[1], length)
 	if len(name) > hashedBytes {
 		digest := sha256.Sum256(name)
-		name = digest[:]
+		return u.hash(new(u.start(len(name))), digest[:])
 	}
+	return u.hash(&u.starts[len(name)], name)
+}
+
+func (u *UserKeys) hash(start *[2]uint128, name []byte) UserKey {
 	var last uint64
 	if len(name) >= 8 { // the length says how far this overlaps the word before
 		last = binary.LittleEndian.Uint64(name[len(name)-8:])
+	} else if len(name) >= 4 {
+		last = uint64(binary.LittleEndian.Uint32(name))<<32 | uint64(binary.LittleEndian.Uint32(name[len(name)-4:]))
 	} else {
 		for _, c := range name {
 			last = last<<8 | uint64(c)
 		}
 	}
-	a, b = a.plus(u.a[2], last), b.plus(u.b[2], last)
+	a, b := start[0].plus(u.a[2], last), start[1].plus(u.b[2], last)
 	for i := 3; len(name) > 8; i, name = i+1, name[8:] {
 		word := binary.LittleEndian.Uint64(name)
 		a, b = a.plus(u.a[i], word), b.plus(u.b[i], word)

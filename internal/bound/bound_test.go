@@ -320,3 +320,25 @@ func TestADamagedSampleIsAnError(t *testing.T) {
 		}
 	}
 }
+
+// Batches of lone rows take another road to the table than batches with longer runs.
+func TestASampleIsTheSameHoweverRowsAreCutIntoRuns(t *testing.T) {
+	for seed := range uint64(60) {
+		rng := rand.New(rand.NewPCG(seed, 4))
+		s := setting{limits: Limits{MaxRows: 1 + rng.Int64N(12), Distinct: seed%5 == 0}, route: routes[seed%3], seed: seed}
+		var rows []row
+		for batch := range 20 {
+			longest := 1 + rng.IntN(2)*rng.IntN(9)
+			for who := 0; len(rows) < batchRows*(batch+1); who = (who + 1 + rng.IntN(20)) % 300 {
+				for range 1 + rng.IntN(longest) {
+					rows = append(rows, row{who, rng.Int32N(100), 1, len(rows)})
+				}
+			}
+		}
+		mixed, _ := s.bound(t, rows)
+		slices.SortStableFunc(rows, func(a, b row) int { return a.who - b.who })
+		if together, _ := s.bound(t, rows); !maps.EqualFunc(mixed, together, slices.Equal) {
+			t.Fatalf("seed %d, %+v: the samples differ", seed, s)
+		}
+	}
+}

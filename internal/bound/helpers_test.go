@@ -100,13 +100,15 @@ func (s setting) batch(l Layout, rows []row) *count.Batch {
 	return b
 }
 
+const batchRows = 700
+
 func (s setting) scan(l Layout, rows []row) Scan {
 	return func(_ context.Context, newSink func() func(*count.Batch)) error {
 		var running sync.WaitGroup
 		for share := range slices.Chunk(rows, len(rows)/max(s.threads, 1)+1) {
 			sink := newSink()
 			running.Go(func() {
-				for some := range slices.Chunk(share, 700) {
+				for some := range slices.Chunk(share, batchRows) {
 					sink(s.batch(l, some))
 				}
 			})

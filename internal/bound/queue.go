@@ -11,7 +11,7 @@ import (
 // A thread gathers this many runs or words for a shard before it takes the lock. Where
 // another thread has that, it goes on gathering, up to patience times as many.
 const (
-	queueRuns  = 128
+	queueRuns  = 256
 	queueWords = 1024
 	patience   = 4
 )
@@ -37,9 +37,9 @@ func (q *queue) spell() {
 // scratch is the space that all of a thread's queues use while they are emptied.
 type scratch struct {
 	// For each run.
-	hashes, numbers []uint32
-	people          []*person
-	arrivals        []kernels.Arrivals
+	numbers  []uint32
+	people   []*person
+	arrivals []kernels.Arrivals
 
 	entering []int32  // rows
 	targets  []*int32 // words to prefetch
@@ -66,6 +66,7 @@ type queues struct {
 	shards  *[1 << shardBits]shard
 	add     func(*shard, *queue)
 	byShard [1 << shardBits]queue
+	trays   trays
 }
 
 // put takes rows, with users and runs as a [count.Batch] has them.
@@ -74,26 +75,16 @@ func (qs *queues) put(users []noise.UserKey, runs, words []int32) {
 		qs.putWords(users, words)
 		return
 	}
+	qs.tipAll()
 	for i, user := range users {
-		shard, start, end := user.A>>(64-shardBits), int(runs[i]), int(runs[i+1])
+		shard, start, end := shardOf(user), int(runs[i]), int(runs[i+1])
 		q := &qs.byShard[shard]
 		q.spell()
-		q.users, q.lengths = append(q.users, user), append(q.lengths, int32(end-start))
+		q.users = append(q.users, user)
+		q.lengths = append(q.lengths, int32(end-start))
 		q.words = appendFew(q.words, words[start*qs.stride:end*qs.stride])
 		if len(q.users) >= queueRuns || len(q.words) >= queueWords {
-			qs.offer(int(shard))
-		}
-	}
-}
-
-// putWords is put for runs of one word each, as shuffled rows of a histogram are.
-func (qs *queues) putWords(users []noise.UserKey, words []int32) {
-	for i, user := range users[:len(words)] {
-		shard := user.A >> (64 - shardBits)
-		q := &qs.byShard[shard]
-		q.users, q.words = append(q.users, user), append(q.words, words[i])
-		if len(q.users) >= queueRuns {
-			qs.offer(int(shard))
+			qs.offer(shard)
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/dphist/dphist/noise"
 )
 
-// A person fills one cache line.
+// A person fills one cache line, and starts with their key, as [kernels.Probe] needs.
 type person struct {
 	noise.UserKey
 	units int64           // the weight of their rows that have a cell
@@ -24,7 +24,7 @@ const fewWords = 8
 type shard struct {
 	mu    sync.Mutex
 	index hashindex.Index
-	pages [][]person
+	pages []*[pagePeople]person
 	pool  *pool[person]
 
 	arena arena
@@ -36,30 +36,20 @@ type shard struct {
 	_     [64]byte     // keeps the next shard's lock off these cache lines
 }
 
-const pagePeople = 128
+const pagePeople = kernels.PageLines
 
 func (s *shard) person(number uint32) *person { return &s.pages[number/pagePeople][number%pagePeople] }
 
-// findStep is how many runs are looked up at a step. Their cache lines were asked for two steps
-// before, and a core waits for about as many lines at once.
-const findStep = 32
-
 // find gives a queue the person of each run, and makes those who are new.
 func (s *shard) find(q *queue) {
-	n, known := len(q.users), uint32(s.index.Len())
-	q.hashes, q.numbers, q.people = resize(q.hashes, n), resize(q.numbers, n), resize(q.people, n)
-	hashesOf(q.hashes, q.users)
+	n := len(q.users)
+	q.numbers, q.people = resize(q.numbers, n), resize(q.people, n)
 	s.index.Reserve(n, func(i int) uint32 { return uint32(s.person(uint32(i)).A) })
-	s.index.Prefetch(q.hashes[:min(2*findStep, n)])
-	for from := 0; from < n; from += findStep {
-		to := min(from+findStep, n)
-		s.index.Guess(q.numbers[from:to], q.hashes[from:to])
-		s.index.Prefetch(q.hashes[min(to+findStep, n):min(to+2*findStep, n)])
-		s.addPages()
-		locate(q.people[from:to], q.numbers[from:to], s.pages)
-		kernels.Prefetch(q.people[from:to])
+	for len(s.pages)*pagePeople < s.index.Len()+n {
+		s.pages = append(s.pages, (*[pagePeople]person)(s.pool.take(pagePeople)))
 	}
-	if claim(q.people, q.numbers, q.users, known) {
+	hashindex.Guess(&s.index, q.people, q.numbers, q.users, s.pages)
+	if haveKeys(q.people, q.users) {
 		return
 	}
 	for i, user := range q.users {
@@ -70,33 +60,14 @@ func (s *shard) find(q *queue) {
 	}
 }
 
-func hashesOf(dst []uint32, users []noise.UserKey) {
-	for i := range users[:len(dst)] {
-		dst[i] = uint32(users[i].A)
-	}
-}
-
-//go:noinline
-func locate(dst []*person, numbers []uint32, pages [][]person) {
-	for i, number := range numbers[:len(dst)] {
-		dst[i] = &pages[number/pagePeople][number%pagePeople]
-	}
-}
-
-// claim gives their keys to the people who are numbered from known on, and reports whether
-// all the people are the users.
+// haveKeys reports whether all the people are the users.
 //
 //go:noinline
-func claim(people []*person, numbers []uint32, users []noise.UserKey, known uint32) bool {
-	numbers, users = numbers[:len(people)], users[:len(people)]
+func haveKeys(people []*person, users []noise.UserKey) bool {
+	users = users[:len(people)]
 	var differences uint64
 	for i, p := range people {
-		user := users[i]
-		if numbers[i] == known {
-			p.UserKey = user
-			known++
-		}
-		differences |= p.A ^ user.A | (p.B ^ user.B)
+		differences |= p.A ^ users[i].A | (p.B ^ users[i].B)
 	}
 	return differences == 0
 }
@@ -111,16 +82,8 @@ func (s *shard) findOne(user noise.UserKey) uint32 {
 		}
 	}
 	number := uint32(s.index.Insert(at, hash))
-	s.addPages()
 	s.person(number).UserKey = user
 	return number
-}
-
-// addPages makes room for all the people in the index.
-func (s *shard) addPages() {
-	for len(s.pages)*pagePeople < s.index.Len() {
-		s.pages = append(s.pages, s.pool.take(pagePeople))
-	}
 }
 
 // move gives a person room for this many words in the arena, which start as kept.

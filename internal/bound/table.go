@@ -13,6 +13,8 @@ import (
 
 const shardBits = 6
 
+func shardOf(user noise.UserKey) int { return int(user.A >> (64 - shardBits)) }
+
 var errCrowded = errors.New("the rows to keep pass the limit of one machine, which is 16 GiB for one person " +
 	"and 1 TiB in all: give a lower --max-rows, or use dphist-beam")
 

@@ -55,6 +55,7 @@ func (w *writer) add(b *count.Batch) {
 
 // finish empties the queues.
 func (w *writer) finish() {
+	w.inCells.tipAll()
 	for shard := range w.shards {
 		w.inCells.flush(shard)
 		w.inSide.flush(shard)

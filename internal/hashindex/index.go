@@ -64,14 +64,10 @@ func (x *Index) grow(size int, hashOf func(record int) uint32) {
 	x.entries, x.mask = entries, mask
 }
 
-// Prefetch starts to load the entries at which searches for these hashes will start.
-func (x *Index) Prefetch(hashes []uint32) { kernels.PrefetchBuckets(hashes, x.entries) }
-
-// Guess sets each of records to the first that may have its hash, or else inserts a new one.
-// New records are numbered in turn. The caller must check the others, and search for those
-// that do not match.
-func (x *Index) Guess(records, hashes []uint32) {
-	x.records = kernels.Probe(records, hashes, x.entries, x.records)
+// Guess is [kernels.Probe] in an index that has room for all the keys. The caller must
+// compare them with those of the records found, and search for any that do not match.
+func Guess[Record, Key any](x *Index, found []*Record, numbers []uint32, keys []Key, pages []*[kernels.PageLines]Record) {
+	x.records = kernels.Probe(found, numbers, keys, x.entries, pages, x.records)
 }
 
 // Touch loads the entry at which a search will start. Touching a batch of hashes, with

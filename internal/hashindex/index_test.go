@@ -3,28 +3,33 @@ package hashindex
 import (
 	"math/rand/v2"
 	"testing"
+
+	"github.com/dphist/dphist/kernels"
 )
 
 // The index grows many times, with buckets that have overflowed.
 func TestGuessesAreRightButForLikeHashes(t *testing.T) {
 	var x Index
-	var known []uint32
-	rng, numbers := rand.New(rand.NewPCG(2, 2)), map[uint32]uint32{}
+	type record struct{ hash, _, _, _, _, _, _, _ uint64 }
+	var pages []*[kernels.PageLines]record
+	for range 50 {
+		pages = append(pages, new([kernels.PageLines]record))
+	}
+	rng, want := rand.New(rand.NewPCG(2, 2)), map[uint64]uint32{}
 	for batch := range 200 {
-		hashes, records := make([]uint32, batch), make([]uint32, batch)
-		for i := range hashes {
-			key := rng.Uint32N(5000)
-			hashes[i] = key<<16 | key*0x9e37&0xf3f0
+		keys, found, numbers := make([][2]uint64, batch), make([]*record, batch), make([]uint32, batch)
+		for i := range keys {
+			key := rng.Uint64N(5000)
+			keys[i][0] = key<<16 | key*0x9e37&0xf3f0
 		}
-		x.Reserve(batch, func(record int) uint32 { return known[record] })
-		x.Prefetch(hashes)
-		x.Guess(records, hashes)
-		for i, hash := range hashes {
-			if _, ok := numbers[hash]; !ok {
-				numbers[hash], known = uint32(len(known)), append(known, hash)
+		x.Reserve(batch, func(n int) uint32 { return uint32(pages[n/kernels.PageLines][n%kernels.PageLines].hash) })
+		Guess(&x, found, numbers, keys, pages)
+		for i, key := range keys {
+			if _, ok := want[key[0]]; !ok {
+				want[key[0]] = uint32(len(want))
 			}
-			if records[i] != numbers[hash] {
-				t.Fatalf("the hash %x is record %d, want %d", hash, records[i], numbers[hash])
+			if numbers[i] != want[key[0]] || found[i].hash != key[0] {
+				t.Fatalf("the hash %x is record %d, want %d", key[0], numbers[i], want[key[0]])
 			}
 		}
 	}

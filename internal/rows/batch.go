@@ -4,7 +4,6 @@ import (
 	"github.com/dphist/dphist/internal/count"
 	"github.com/dphist/dphist/internal/rows/column"
 	"github.com/dphist/dphist/internal/value"
-	"github.com/dphist/dphist/kernels"
 	"github.com/dphist/dphist/noise"
 )
 
@@ -26,7 +25,6 @@ type batcher struct {
 	inputs  [][]int32
 	ids     column.IDs
 	users   []noise.UserKey
-	every   []int32 // 0, 1, 2 and on
 	name    [128]byte
 }
 
@@ -120,32 +118,17 @@ func (w *batcher) applyFilter(src column.Source, n int) {
 func (w *batcher) gather() {
 	b := &w.batch
 	for a, bins := range b.Bins {
-		b.Bins[a] = gather(bins, w.rows)
+		b.Bins[a] = column.Gather(bins, w.rows)
 	}
 	for v, values := range b.Values {
-		b.Values[v] = gather(values, w.rows)
+		b.Values[v] = column.Gather(values, w.rows)
 	}
 	if b.Weights != nil {
-		b.Weights = gather(b.Weights, w.rows)
+		b.Weights = column.Gather(b.Weights, w.rows)
 	}
-	if w.filter != nil && anyNegative(w.verdicts) {
-		w.verdicts = gather(w.verdicts, w.rows)
+	if w.filter != nil && column.AnyNegative(w.verdicts) {
+		w.verdicts = column.Gather(w.verdicts, w.rows)
 	} else {
 		w.verdicts = w.verdicts[:0]
 	}
-}
-
-// gather moves the given rows, which rise, to the front of x.
-func gather[T any](x []T, rows []int32) []T {
-	for i, row := range rows {
-		x[i] = x[row]
-	}
-	return x[:len(rows)]
-}
-
-// anyNegative reads x eight bytes at a time, whatever its elements' size.
-func anyNegative[T column.Code](x []T) bool {
-	words := column.View[int64](x)
-	_, bits := kernels.SumOr(words)
-	return bits < 0 || len(words) < len(x) && int32(bits) < 0 || len(x) > 0 && x[len(x)-1] < 0
 }

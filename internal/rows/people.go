@@ -17,15 +17,12 @@ func (w *batcher) identify(src column.Source, n int) error {
 	}
 	rows := w.rows
 	if b.Len == n {
-		for len(w.every) < n {
-			w.every = append(w.every, int32(len(w.every)))
-		}
-		rows = w.every[:n]
+		rows = ids.Every(n)
 	}
 	w.user.people(ids, src, rows)
 	w.users = column.Resize(w.users, len(ids.Numbers))
 	b.Users, b.Runs = w.users, ids.Starts
-	if !anyNegative(ids.Numbers) {
+	if !column.AnyNegative(ids.Numbers) {
 		keys.ForNumbers(b.Users, ids.Numbers)
 		return nil
 	}

@@ -60,7 +60,7 @@ var causes = func() (table [256]int32) {
 func (w *batcher) markSides() error {
 	b := &w.batch
 	for a, bins := range slices.Backward(b.Bins) {
-		if !anyNegative(bins) {
+		if !column.AnyNegative(bins) {
 			continue
 		}
 		side, base := w.sides()[:len(bins)], int32(value.NumCauses*a)
@@ -69,12 +69,12 @@ func (w *batcher) markSides() error {
 			side[i] = side[i]&^bad | (base+causes[uint8(^bin)])&bad
 		}
 	}
-	if anyNegative(b.Weights) {
+	if column.AnyNegative(b.Weights) {
 		if err := w.markCounts(); err != nil {
 			return err
 		}
 	}
-	if anyNegative(w.verdicts) {
+	if column.AnyNegative(w.verdicts) {
 		side := w.sides()
 		for i, verdict := range w.verdicts {
 			if verdict < 0 {

@@ -24,6 +24,8 @@ const (
 	maxExponent = 1e15
 	// maxUnitDigits is the most digits that leave room for differences in an int64.
 	maxUnitDigits = 18
+	// mostZeros is how far from the point a first digit is written with no exponent.
+	mostZeros = 21
 )
 
 func infinity(sign int) Number { return Number{sign, math.MaxInt, []byte("1")} }
@@ -101,7 +103,6 @@ var powersOfTen = [maxUnitDigits + 1]int64{
 // Append writes d in its one canonical spelling: plain, or with an exponent where
 // that would take a long run of zeros.
 func (d Number) Append(dst []byte) []byte {
-	const mostZeros = 21
 	if d.sign == 0 {
 		return append(dst, '0')
 	}

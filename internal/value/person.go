@@ -51,14 +51,17 @@ func PersonOfText(buf, text []byte, exact bool) (number int64, name []byte, why 
 }
 
 // isPlainName is a quick test for most of the text that personOf leaves as it is: ASCII that
-// starts with no digit or sign, has no @, and is too long for NA and not as long as a UUID.
+// starts with no digit or sign, has no @, is not NA, and is not as long as a UUID.
 func isPlainName(text []byte) bool {
 	const ones = 0x0101010101010101
 	n := len(text)
-	if n < 8 || n >= 32 || text[0] <= '9' || text[n-1] <= ' ' {
+	if n < 4 || n >= 32 || text[0] <= '9' || text[n-1] <= ' ' || n < 8 && isNA(text) {
 		return false
 	}
 	odd := func(word uint64) uint64 { return word | ((word ^ '@'*ones) - ones) }
+	if n < 8 {
+		return odd(uint64(binary.LittleEndian.Uint32(text))<<32|uint64(binary.LittleEndian.Uint32(text[n-4:])))&(0x80*ones) == 0
+	}
 	all := odd(binary.LittleEndian.Uint64(text[n-8:]))
 	for ; len(text) > 8; text = text[8:] {
 		all |= odd(binary.LittleEndian.Uint64(text))
@@ -74,7 +77,7 @@ func personOf(buf, text []byte, exact bool) (number int64, name []byte, why Reas
 		return -1, nil, NoValue
 	case digits == len(text) && digits <= maxUnitDigits && (!exact || digits == 1 || text[0] != '0'):
 		return int64(digitsValue(text)), nil, readable
-	case exact:
+	case exact, digits == len(text) && digits <= mostZeros && text[0] != '0': // as personOfNumber would spell it
 		return -1, append(buf[:0], text...), readable
 	}
 	lower, ascii := appendLowerASCII(buf[:0], text)

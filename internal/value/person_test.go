@@ -7,7 +7,7 @@ import (
 )
 
 func TestTheQuickTestOfANameAgreesWithTheSlow(t *testing.T) {
-	pieces := []string{"a", "E", "e", "Zz", "1", "007", ".", "-", "+", "@", " ", "\t", "\u00a0", "é", "１", "{", "urn:uuid:", "0123456789abcdef", "NULL", "`", "A"}
+	pieces := []string{"a", "E", "e", "Zz", "1", "007", ".", "-", "+", "@", " ", "\t", "\u00a0", "é", "１", "{", "urn:uuid:", "0123456789abcdef", "NULL", "`", "A", "Null", "<NA>", "null"}
 	rng, quick := rand.New(rand.NewPCG(1, 1)), 0
 	for range 200_000 {
 		var text []byte
@@ -26,6 +26,19 @@ func TestTheQuickTestOfANameAgreesWithTheSlow(t *testing.T) {
 	}
 	if quick < 1000 {
 		t.Errorf("only %d names were plain", quick)
+	}
+}
+
+func TestALongNumberIsOnePersonHoweverItIsSpelled(t *testing.T) {
+	for length := 1; length < 30; length++ {
+		for _, digits := range []string{"100000000000000000000000000000"[:length], "987654321012345678909876543210"[:length]} {
+			number, name, _ := Person(nil, Text([]byte(digits)), false)
+			for _, text := range []string{"0" + digits, "+" + digits, digits + ".0", digits + "e+0"} {
+				if other, otherName, why := Person(nil, Text([]byte(text)), false); other != number || !bytes.Equal(otherName, name) || why != readable {
+					t.Errorf("%s is %d, %q, but %s is %d, %q", digits, number, name, text, other, otherName)
+				}
+			}
+		}
 	}
 }
 

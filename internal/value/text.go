@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -94,7 +95,14 @@ func isDigit(c byte) bool { return c-'0' <= 9 }
 
 // countDigits returns the number of digits with which text starts.
 func countDigits(text []byte) int {
+	const ones = 0x0101010101010101
 	n := 0
+	for ; n+8 <= len(text); n += 8 {
+		word := binary.LittleEndian.Uint64(text[n:]) ^ '0'*ones
+		if others := (word + 0x76*ones | word) & (0x80 * ones); others != 0 {
+			return n + bits.TrailingZeros64(others)/8
+		}
+	}
 	for n < len(text) && isDigit(text[n]) {
 		n++
 	}

@@ -6,22 +6,22 @@ package amd64
 func prefetchAVX2(lines []*byte)
 
 //go:noescape
-func probeAVX2(records []uint32, hashes []uint32, entries []uint32, known int) int
-
-//go:noescape
-func prefetchBucketsAVX2(hashes []uint32, entries []uint32)
-
-//go:noescape
 func fieldRunsAVX2(starts []int32, text []byte, bounds []uint32, firsts []int32) int
 
 //go:noescape
 func fieldNumbersAVX2(dst []int64, text []byte, bounds []uint32, firsts []int32, rows []int32) int64
 
 //go:noescape
+func probeAVX2(found []*[8]uint64, numbers []uint32, keys [][2]uint64, entries []uint32, pages []*[128][8]uint64, known int) int
+
+//go:noescape
 func rowBlocksAVX2(blocks []byte, arrivals [][3]uint64) int
 
 //go:noescape
 func placesAVX2(places []uint32, owners []uint32, blocks []byte, arrivals [][3]uint64, size uint32) bool
+
+//go:noescape
+func probeAVX512(found []*[8]uint64, numbers []uint32, keys [][2]uint64, entries []uint32, pages []*[128][8]uint64, known int) int
 
 //go:noescape
 func rowBlocksAVX512(blocks []byte, arrivals [][3]uint64) int

@@ -20,95 +20,6 @@ nextTest:
 	JL   next
 	RET
 
-// func probeAVX2(records []uint32, hashes []uint32, entries []uint32, known int) int
-// Requires: AVX, AVX2, BMI
-TEXT ·probeAVX2(SB), NOSPLIT, $0-88
-	MOVQ         records_base+0(FP), AX
-	MOVQ         hashes_base+24(FP), CX
-	MOVQ         entries_base+48(FP), DX
-	MOVQ         hashes_len+32(FP), BX
-	MOVQ         known+72(FP), SI
-	MOVQ         entries_len+56(FP), DI
-	LEAQ         -16(DI), R8
-	DECQ         DI
-	VXORPS       Y1, Y1, Y1
-	VMOVD        DI, X0
-	VPBROADCASTD X0, Y0
-	XORQ         R10, R10
-	JMP          nextTest
-
-next:
-	VBROADCASTSS (CX)(R10*4), Y2
-	VPOR         Y0, Y2, Y2
-	MOVL         (CX)(R10*4), R9
-	ANDQ         R8, R9
-
-bucket:
-	VMOVUPS   (DX)(R9*4), Y3
-	VPCMPEQD  Y1, Y3, Y4
-	VPOR      Y0, Y3, Y3
-	VPCMPEQD  Y2, Y3, Y3
-	VPOR      Y4, Y3, Y3
-	VMOVMSKPS Y3, R11
-	VMOVUPS   32(DX)(R9*4), Y3
-	VPCMPEQD  Y1, Y3, Y4
-	VPOR      Y0, Y3, Y3
-	VPCMPEQD  Y2, Y3, Y3
-	VPOR      Y4, Y3, Y3
-	VMOVMSKPS Y3, R12
-	SHLL      $0x08, R12
-	ORL       R12, R11
-	JNZ       stop
-	ADDQ      $0x10, R9
-	ANDQ      DI, R9
-	JMP       bucket
-
-stop:
-	TZCNTL R11, R11
-	ADDL   R11, R9
-	MOVL   (DX)(R9*4), R11
-	TESTL  R11, R11
-	JNZ    found
-	INCQ   SI
-	ANDNL  (CX)(R10*4), DI, R11
-	ORL    SI, R11
-	MOVL   R11, (DX)(R9*4)
-
-found:
-	ANDL DI, R11
-	DECL R11
-	MOVL R11, (AX)(R10*4)
-	ADDQ $0x00000001, R10
-
-nextTest:
-	CMPQ R10, BX
-	JL   next
-	MOVQ SI, ret+80(FP)
-	VZEROUPPER
-	RET
-
-// func prefetchBucketsAVX2(hashes []uint32, entries []uint32)
-// Requires: MMX+
-TEXT ·prefetchBucketsAVX2(SB), NOSPLIT, $0-48
-	MOVQ hashes_base+0(FP), AX
-	MOVQ entries_base+24(FP), CX
-	MOVQ entries_len+32(FP), DX
-	DECQ DX
-	MOVQ hashes_len+8(FP), SI
-	XORQ DI, DI
-	JMP  nextTest
-
-next:
-	MOVL       (AX)(DI*4), BX
-	ANDQ       DX, BX
-	PREFETCHT0 (CX)(BX*4)
-	ADDQ       $0x00000001, DI
-
-nextTest:
-	CMPQ DI, SI
-	JL   next
-	RET
-
 // func fieldRunsAVX2(starts []int32, text []byte, bounds []uint32, firsts []int32) int
 // Requires: AVX, AVX2, BMI2
 TEXT ·fieldRunsAVX2(SB), NOSPLIT, $16-104
@@ -345,6 +256,114 @@ DATA digitsToEnd<>+16(SB)/8, $0x0706050403020100
 DATA digitsToEnd<>+24(SB)/8, $0x0f0e0d0c0b0a0908
 GLOBL digitsToEnd<>(SB), RODATA|NOPTR, $32
 
+// func probeAVX2(found []*[8]uint64, numbers []uint32, keys [][2]uint64, entries []uint32, pages []*[128][8]uint64, known int) int
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
+TEXT ·probeAVX2(SB), NOSPLIT, $0-136
+	MOVQ    keys_base+48(FP), AX
+	MOVQ    entries_base+72(FP), CX
+	MOVQ    keys_len+56(FP), DX
+	MOVQ    entries_len+80(FP), BX
+	DECQ    BX
+	MOVQ    $0x00000030, DI
+	CMPQ    DX, DI
+	CMOVQLT DX, DI
+	MOVQ    DX, R8
+	SUBQ    DI, R8
+	ADDQ    DI, DI
+	XORQ    R9, R9
+	JMP     earlyTest
+
+early:
+	MOVL       (AX)(R9*8), SI
+	ANDL       BX, SI
+	PREFETCHT0 (CX)(SI*4)
+	ADDQ       $0x00000002, R9
+
+earlyTest:
+	CMPQ         R9, DI
+	JL           early
+	MOVQ         found_base+0(FP), DI
+	MOVQ         numbers_base+24(FP), R9
+	MOVQ         pages_base+96(FP), R10
+	MOVQ         known+120(FP), R11
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	XORQ         R12, R12
+	JMP          nextTest
+
+next:
+	CMPQ       R12, R8
+	JGE        search
+	MOVL       768(AX), SI
+	ANDL       BX, SI
+	PREFETCHT0 (CX)(SI*4)
+
+search:
+	VBROADCASTSS (AX), Y1
+	MOVL         (AX), SI
+
+bucket:
+	ANDL      BX, SI
+	ANDL      $-16, SI
+	VXORPS    Y3, Y3, Y3
+	VPOR      Y0, Y1, Y2
+	VMOVUPS   (CX)(SI*4), Y4
+	VPCMPEQD  Y3, Y4, Y5
+	VPOR      Y0, Y4, Y4
+	VPCMPEQD  Y2, Y4, Y4
+	VPOR      Y5, Y4, Y4
+	VMOVMSKPS Y4, R13
+	VMOVUPS   32(CX)(SI*4), Y4
+	VPCMPEQD  Y3, Y4, Y3
+	VPOR      Y0, Y4, Y4
+	VPCMPEQD  Y2, Y4, Y4
+	VPOR      Y3, Y4, Y4
+	VMOVMSKPS Y4, R14
+	SHLL      $0x08, R14
+	ORL       R14, R13
+	ADDL      $0x10, SI
+	TZCNTL    R13, R13
+	JCS       bucket
+	ADDL      R13, SI
+	MOVL      -64(CX)(SI*4), R13
+	ANDL      BX, R13
+	JNZ       known
+	INCQ      R11
+	ANDNL     (AX), BX, R13
+	ORL       R11, R13
+	MOVL      R13, -64(CX)(SI*4)
+	LEAL      -1(R11), R13
+	MOVL      R13, R14
+	MOVL      R13, SI
+	SHRL      $0x07, R14
+	ANDL      $0x7f, SI
+	SHLL      $0x06, SI
+	ADDQ      (R10)(R14*8), SI
+	VMOVUPS   (AX), X1
+	VMOVUPS   X1, (SI)
+	MOVL      R11, R13
+
+known:
+	DECL       R13
+	MOVL       R13, R14
+	MOVL       R13, SI
+	SHRL       $0x07, R14
+	ANDL       $0x7f, SI
+	SHLL       $0x06, SI
+	ADDQ       (R10)(R14*8), SI
+	PREFETCHT0 (SI)
+	MOVL       R13, (R9)(R12*4)
+	MOVQ       SI, (DI)(R12*8)
+	ADDQ       $0x10, AX
+	ADDQ       $0x00000001, R12
+
+nextTest:
+	CMPQ R12, DX
+	JL   next
+	MOVQ R11, ret+128(FP)
+	VZEROUPPER
+	RET
+
 // func rowBlocksAVX2(blocks []byte, arrivals [][3]uint64) int
 // Requires: AVX, AVX2
 TEXT ·rowBlocksAVX2(SB), NOSPLIT, $0-56
@@ -572,6 +591,104 @@ DATA all0000000800000008<>+40(SB)/8, $0x0000000800000008
 DATA all0000000800000008<>+48(SB)/8, $0x0000000800000008
 DATA all0000000800000008<>+56(SB)/8, $0x0000000800000008
 GLOBL all0000000800000008<>(SB), RODATA|NOPTR, $64
+
+// func probeAVX512(found []*[8]uint64, numbers []uint32, keys [][2]uint64, entries []uint32, pages []*[128][8]uint64, known int) int
+// Requires: AVX, AVX512F, BMI, CMOV, MMX+
+TEXT ·probeAVX512(SB), NOSPLIT, $0-136
+	MOVQ    keys_base+48(FP), AX
+	MOVQ    entries_base+72(FP), CX
+	MOVQ    keys_len+56(FP), DX
+	MOVQ    entries_len+80(FP), BX
+	DECQ    BX
+	MOVQ    $0x00000030, DI
+	CMPQ    DX, DI
+	CMOVQLT DX, DI
+	MOVQ    DX, R8
+	SUBQ    DI, R8
+	ADDQ    DI, DI
+	XORQ    R9, R9
+	JMP     earlyTest
+
+early:
+	MOVL       (AX)(R9*8), SI
+	ANDL       BX, SI
+	PREFETCHT0 (CX)(SI*4)
+	ADDQ       $0x00000002, R9
+
+earlyTest:
+	CMPQ         R9, DI
+	JL           early
+	MOVQ         found_base+0(FP), DI
+	MOVQ         numbers_base+24(FP), R9
+	MOVQ         pages_base+96(FP), R10
+	MOVQ         known+120(FP), R11
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Z0
+	XORQ         R12, R12
+	JMP          nextTest
+
+next:
+	CMPQ       R12, R8
+	JGE        search
+	MOVL       768(AX), SI
+	ANDL       BX, SI
+	PREFETCHT0 (CX)(SI*4)
+
+search:
+	VBROADCASTSS (AX), Z1
+	MOVL         (AX), SI
+
+bucket:
+	ANDL      BX, SI
+	ANDL      $-16, SI
+	VMOVUPS   (CX)(SI*4), Z2
+	VPTESTNMD Z2, Z2, K1
+	VPXORD    Z1, Z2, Z2
+	VPCMPUD   $0x02, Z0, Z2, K2
+	KORW      K1, K2, K2
+	KMOVW     K2, R13
+	ADDL      $0x10, SI
+	TZCNTL    R13, R13
+	JCS       bucket
+	ADDL      R13, SI
+	MOVL      -64(CX)(SI*4), R13
+	ANDL      BX, R13
+	JNZ       known
+	INCQ      R11
+	ANDNL     (AX), BX, R13
+	ORL       R11, R13
+	MOVL      R13, -64(CX)(SI*4)
+	LEAL      -1(R11), R13
+	MOVL      R13, R14
+	MOVL      R13, SI
+	SHRL      $0x07, R14
+	ANDL      $0x7f, SI
+	SHLL      $0x06, SI
+	ADDQ      (R10)(R14*8), SI
+	VMOVUPS   (AX), X1
+	VMOVUPS   X1, (SI)
+	MOVL      R11, R13
+
+known:
+	DECL       R13
+	MOVL       R13, R14
+	MOVL       R13, SI
+	SHRL       $0x07, R14
+	ANDL       $0x7f, SI
+	SHLL       $0x06, SI
+	ADDQ       (R10)(R14*8), SI
+	PREFETCHT0 (SI)
+	MOVL       R13, (R9)(R12*4)
+	MOVQ       SI, (DI)(R12*8)
+	ADDQ       $0x10, AX
+	ADDQ       $0x00000001, R12
+
+nextTest:
+	CMPQ R12, DX
+	JL   next
+	MOVQ R11, ret+128(FP)
+	VZEROUPPER
+	RET
 
 // func rowBlocksAVX512(blocks []byte, arrivals [][3]uint64) int
 // Requires: AVX, AVX512DQ, AVX512F

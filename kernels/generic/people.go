@@ -13,41 +13,6 @@ func Prefetch(lines []*byte) (sum byte) {
 	return sum
 }
 
-// BucketEntries is how many entries of a hash index fill a cache line.
-const BucketEntries = 16
-
-// PrefetchBuckets is [Prefetch] for the buckets at which [Probe] will start.
-//
-//go:noinline
-func PrefetchBuckets(hashes, entries []uint32) (sum uint32) {
-	for _, hash := range hashes {
-		sum += entries[hash&uint32(len(entries)-1)]
-	}
-	return sum
-}
-
-// Probe sets each of records to that of the first entry that has its hash's tag, or else
-// enters the next record after the known ones. It returns how many are known then.
-//
-// There is a power of two of entries, and some must stay free. An entry is 0, or its low
-// bits are a record's number plus 1, and the others, its tag, are those of its hash. The
-// search is linear, from the start of the bucket that the hash's low bits give.
-func Probe(records, hashes, entries []uint32, known int) int {
-	mask := uint32(len(entries) - 1)
-	for i, hash := range hashes {
-		at := hash & mask &^ (BucketEntries - 1)
-		for entries[at] != 0 && entries[at]^hash > mask {
-			at = (at + 1) & mask
-		}
-		if entries[at] == 0 {
-			known++
-			entries[at] = hash&^mask | uint32(known)
-		}
-		records[i] = entries[at]&mask - 1
-	}
-	return known
-}
-
 // FieldRuns lists in starts the rows whose field is not that of the row before, and
 // returns their number. Row i has text[bounds[firsts[i]]:bounds[firsts[i]+1]].
 func FieldRuns(starts []int32, text []byte, bounds []uint32, firsts []int32) (runs int) {

@@ -38,19 +38,48 @@ func Places(places, owners []uint32, blocks []byte, arrivals []Arrivals, size ui
 	for owner, a := range arrivals {
 		at += int(a.Earlier % BlockRows)
 		for n := uint64(a.Earlier); n < uint64(a.Earlier+a.Rows); n++ {
-			product := uint64(binary.LittleEndian.Uint32(blocks[4*at:])) * (n + 1)
-			place := min(uint32(product>>32), size)
-			if n < uint64(size) {
-				place = uint32(n)
-			}
-			if uint64(uint32(product))/2 <= n {
-				place, doubts = Doubtful, true
-			}
-			places[row], owners[row] = place, uint32(owner)
+			place := placeOf(binary.LittleEndian.Uint32(blocks[4*at:]), n, size)
+			places[row], owners[row], doubts = place, uint32(owner), doubts || place == Doubtful
 			row++
 			at++
 		}
 		at = (at + BlockRows - 1) &^ (BlockRows - 1)
 	}
 	return doubts
+}
+
+// LoneBlocks is [RowBlocks] if each of the arrivals has one row, and otherwise reports false.
+func LoneBlocks(blocks [][16]byte, arrivals []Arrivals) bool {
+	blocks = blocks[:len(arrivals)]
+	for i := range arrivals {
+		a := &arrivals[i]
+		if a.Rows != 1 {
+			return false
+		}
+		binary.LittleEndian.PutUint64(blocks[i][:], a.User)
+		binary.LittleEndian.PutUint64(blocks[i][8:], uint64(a.Earlier&^(BlockRows-1)))
+	}
+	return true
+}
+
+// LonePlaces is [Places] for arrivals of one row each.
+func LonePlaces(places, owners []uint32, blocks [][16]byte, arrivals []Arrivals, size uint32) (doubts bool) {
+	places, owners, blocks = places[:len(arrivals)], owners[:len(arrivals)], blocks[:len(arrivals)]
+	var all uint32
+	for i := range arrivals {
+		n := uint64(arrivals[i].Earlier)
+		place := placeOf(binary.LittleEndian.Uint32(blocks[i][n%BlockRows*4:][:4]), n, size)
+		places[i], owners[i] = place, uint32(i)
+		all |= place
+	}
+	return all&Doubtful != 0
+}
+
+func placeOf(draw uint32, n uint64, size uint32) uint32 {
+	product := uint64(draw) * (n + 1)
+	if uint64(uint32(product))/2 <= n {
+		return Doubtful
+	}
+	early := uint64(int64(n-uint64(size))>>63) & n // which no draw exceeds; a branch would be a toss of a coin
+	return uint32(min(max(product>>32, early), uint64(size)))
 }

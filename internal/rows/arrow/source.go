@@ -37,11 +37,13 @@ func (s *source) People(ids *column.IDs, use int, rows []int32) {
 	ids.Read(s, use, rows, int(rows[len(rows)-1])+1)
 }
 
-func (s *source) Text(use, row int) (text []byte, ok bool) {
-	if values, i, ok := s.find(use, row); ok {
-		return s.readers[use].Type.Text(values, i)
+func (s *source) Texts(dst [][]byte, use int, rows []int32) {
+	for at, row := range rows {
+		dst[at] = nil
+		if values, i, ok := s.find(use, int(row)); ok {
+			dst[at] = s.readers[use].Type.Text(values, i)
+		}
 	}
-	return nil, false
 }
 
 // find returns where a row's value is, unless it is null.

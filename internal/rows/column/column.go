@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/dphist/dphist/internal/value"
+	"github.com/dphist/dphist/kernels"
 )
 
 // MaxColumns is the most that a table may have.
@@ -92,4 +93,19 @@ func Fill[T Code](x []T, v T) {
 func View[To, From any](s []From) []To {
 	n := len(s) * int(unsafe.Sizeof(*new(From))) / int(unsafe.Sizeof(*new(To)))
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), n)
+}
+
+// Gather moves the given rows, which rise, to the front of x.
+func Gather[T any](x []T, rows []int32) []T {
+	for i, row := range rows {
+		x[i] = x[row]
+	}
+	return x[:len(rows)]
+}
+
+// AnyNegative reads x eight bytes at a time, whatever its elements' size.
+func AnyNegative[T Code](x []T) bool {
+	words := View[int64](x)
+	_, bits := kernels.SumOr(words)
+	return bits < 0 || len(words) < len(x) && int32(bits) < 0 || len(x) > 0 && x[len(x)-1] < 0
 }

@@ -11,51 +11,89 @@ type IDs struct {
 	// asked for. They last as long as the source's rows.
 	Texts [][]byte
 
-	codes []int64
+	every   []int32
+	resting int // batches in which no runs will be sought
+}
+
+// Every returns the rows from 0 up to n. The caller must not change them.
+func (ids *IDs) Every(n int) []int32 {
+	for len(ids.every) < n {
+		ids.every = append(ids.every, int32(len(ids.every)))
+	}
+	return ids.every[:n]
+}
+
+// runRest is for how many batches no runs are sought, after one where they saved little.
+const runRest = 31
+
+// Cut sets the Starts of n rows, and returns the number of runs. Find lists the rows whose id
+// is not that of the row before, and returns how many. Where most are such, each row is a run,
+// which is quicker. That depends on other people, but no sample depends on where runs end.
+func (ids *IDs) Cut(n int, find func(starts []int32) int) (runs int) {
+	ids.Starts = Resize(ids.Starts, n+1)
+	if ids.resting > 0 {
+		ids.resting--
+	} else if runs = find(ids.Starts[:n]); runs > n*3/4 {
+		ids.resting = runRest
+	} else {
+		ids.Starts = append(ids.Starts[:runs], int32(n))
+		return runs
+	}
+	copy(ids.Starts, ids.Every(n+1))
+	return n
 }
 
 // A TypedSource has values of a [Type].
 type TypedSource interface {
 	WideCodes(dst []int64, use int)
-	// Text returns a value that is text. It may report false of any.
-	Text(use, row int) (text []byte, ok bool)
+	// Texts sets dst to the values of some rows that are text. It may give nil for any.
+	Texts(dst [][]byte, use int, rows []int32)
 }
 
 // Read is [Source.People] for some of the first n rows of src.
 func (ids *IDs) Read(src TypedSource, use int, rows []int32, n int) {
-	ids.codes = Resize(ids.codes, n)
-	src.WideCodes(ids.codes, use)
-	starts, numbers := Resize(ids.Starts, len(rows)+1), Resize(ids.Numbers, len(rows))
-	runs, last, all := 0, int64(ByName), int64(0)
-	for i, row := range rows {
-		code := ids.codes[row]
-		starts[runs], numbers[runs] = int32(i), code
-		runs += int(uint64(-(code^last)|code|last) >> 63) // a new number, or any name
-		last, all = code, all|code
+	ids.Numbers = Resize(ids.Numbers, n)
+	src.WideCodes(ids.Numbers, use)
+	if len(rows) < n {
+		ids.Numbers = Gather(ids.Numbers, rows)
 	}
-	ids.Starts, ids.Numbers = starts[:runs], numbers[:runs]
-	if all < 0 {
-		ids.joinNames(src, use, rows)
+	named := AnyNegative(ids.Numbers)
+	if named {
+		ids.Texts = Resize(ids.Texts, len(rows))
+		src.Texts(ids.Texts, use, rows)
 	}
-	ids.Starts = append(ids.Starts, int32(len(rows)))
+	runs := ids.Cut(len(rows), func(starts []int32) int {
+		if named {
+			return nameRuns(starts, ids.Numbers, ids.Texts)
+		}
+		return numberRuns(starts, ids.Numbers)
+	})
+	if runs < len(rows) {
+		ids.Numbers = Gather(ids.Numbers, ids.Starts[:runs])
+		if named {
+			ids.Texts = Gather(ids.Texts, ids.Starts[:runs])
+		}
+	}
 }
 
-// joinNames finds the texts, and makes one run of adjacent rows that have the same.
-func (ids *IDs) joinNames(src TypedSource, use int, rows []int32) {
-	starts, numbers, texts := ids.Starts, ids.Numbers, Resize(ids.Texts, len(ids.Starts))
-	runs, last := 0, []byte(nil)
+// numberRuns has no branch on where runs end. No number is negative.
+func numberRuns(starts []int32, numbers []int64) (runs int) {
+	last := numbers[0] ^ 1
 	for i, number := range numbers {
-		var text []byte
-		if number == ByName {
-			if own, ok := src.Text(use, int(rows[starts[i]])); ok {
-				text = own
-			}
-		}
-		if len(text) == 0 || !bytes.Equal(text, last) {
-			starts[runs], numbers[runs], texts[runs] = starts[i], number, text
+		starts[runs] = int32(i)
+		runs += int(uint64(-(number ^ last)) >> 63)
+		last = number
+	}
+	return runs
+}
+
+// nameRuns makes a run of each row that has neither a number nor a text.
+func nameRuns(starts []int32, numbers []int64, texts [][]byte) (runs int) {
+	for i, number := range numbers {
+		if i == 0 || number != numbers[i-1] || number == ByName && (len(texts[i]) == 0 || !bytes.Equal(texts[i], texts[i-1])) {
+			starts[runs] = int32(i)
 			runs++
 		}
-		last = text
 	}
-	ids.Starts, ids.Numbers, ids.Texts = starts[:runs], numbers[:runs], texts[:runs]
+	return runs
 }

@@ -36,13 +36,15 @@ func (t *Type) Value(v *Vector, i int) value.Value {
 	return t.textValue(t.bytesAt(v, i))
 }
 
-// Text is [Source.Text] for value i of a vector.
-func (t *Type) Text(v *Vector, i int) (text []byte, ok bool) {
+// Text is a quicker [Type.Value] for one that is text. It may return nil for any.
+func (t *Type) Text(v *Vector, i int) []byte {
 	if t.Storage != Offsets && t.Storage != Views && t.Storage != CStrings {
-		return nil, false
+		return nil
 	}
-	text = t.bytesAt(v, i)
-	return text, t.Meaning == AsStored || t.Meaning == Object && !bytes.HasPrefix(text, []byte(objectMark))
+	if text := t.bytesAt(v, i); t.Meaning == AsStored || t.Meaning == Object && !bytes.HasPrefix(text, []byte(objectMark)) {
+		return text
+	}
+	return nil
 }
 
 // isWhole reports whether each value is stored as a boolean or an integer of up to 64 bits.

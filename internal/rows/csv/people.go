@@ -14,15 +14,13 @@ func (s *source) People(ids *column.IDs, use int, rows []int32) {
 		}
 		f.Firsts = r.firsts
 	}
-	starts := column.Resize(ids.Starts, len(rows)+1)
-	runs := kernels.FieldRuns(starts, f.Text, f.Bounds, f.Firsts)
-	ids.Starts = append(starts[:runs], int32(len(rows)))
+	runs := ids.Cut(len(rows), func(starts []int32) int { return kernels.FieldRuns(starts, f.Text, f.Bounds, f.Firsts) })
 	ids.Numbers, ids.Texts = column.Resize(ids.Numbers, runs), column.Resize(ids.Texts, runs)
 	exact := r.Notation.Exact // then a leading zero counts
-	if kernels.FieldNumbers(ids.Numbers, f.Text, f.Bounds, f.Firsts, starts) && !exact {
+	if kernels.FieldNumbers(ids.Numbers, f.Text, f.Bounds, f.Firsts, ids.Starts) && !exact {
 		return
 	}
-	for run, row := range starts[:runs] {
+	for run, row := range ids.Starts[:runs] {
 		id := f.At(int(row))
 		if ids.Numbers[run] >= 0 && (!exact || id[0] != '0') {
 			continue

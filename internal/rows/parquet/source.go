@@ -104,12 +104,14 @@ func (s *source) People(ids *column.IDs, use int, rows []int32) {
 	ids.Read(s, use, rows, s.taken)
 }
 
-func (s *source) Text(use, row int) (text []byte, ok bool) {
+func (s *source) Texts(dst [][]byte, use int, rows []int32) {
 	r := &s.readers[use]
-	if values, i, ok := r.find(row); ok {
-		return r.Type.Text(values, i)
+	for at, row := range rows {
+		dst[at] = nil
+		if values, i, ok := r.find(int(row)); ok {
+			dst[at] = r.Type.Text(values, i)
+		}
 	}
-	return nil, false
 }
 
 // A reader codes the values under a cursor, for one use.

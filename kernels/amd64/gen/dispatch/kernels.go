@@ -32,7 +32,6 @@ var kernels = []kernel{
 
 	{name: "ScanClasses", check: "checkScanClasses(min(len(separators), len(ends), len(quotes), len(blanks)), len(text))"},
 	{name: "ScanPositions", check: "checkScanPositions(len(dst), len(mask))"},
-	{name: "Probe", check: "checkProbe(len(records), len(hashes), len(entries), known)"},
 
 	{name: "FloorLog", check: "checkLanes(len(words), len(dst), undecided)", args: "dst, undecided, words, (*[12]float32)(unsafe.Pointer(band))"},
 	{

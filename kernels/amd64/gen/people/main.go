@@ -14,11 +14,10 @@ func main() {
 	vec.Generate("people", func(v vec.ISA) {
 		if v == vec.AVX2 {
 			prefetch(v)
-			probe(v)
-			prefetchBuckets(v)
 			fieldRuns(v)
 			fieldNumbers(v)
 		}
+		probe(v)
 		rowBlocks(v)
 		places(v)
 	})
@@ -32,76 +31,6 @@ func prefetch(v vec.ISA) {
 		build.PREFETCHT0(operand.Mem{Base: line})
 	})
 	build.RET()
-}
-
-// bucketEntries is generic.BucketEntries.
-const bucketEntries = 16
-
-func prefetchBuckets(v vec.ISA) {
-	v.Func("PrefetchBuckets", "func(hashes, entries []uint32)")
-	hashes, entries, mask, at := vec.Base("hashes"), vec.Base("entries"), vec.Len("entries"), build.GP64()
-	build.DECQ(mask)
-	vec.Loop("next", vec.Len("hashes"), 1, func(i reg.Register) {
-		build.MOVL(vec.At(hashes, i, 4), at.As32())
-		build.ANDQ(mask, at)
-		build.PREFETCHT0(vec.At(entries, at, 4))
-	})
-	build.RET()
-}
-
-// probe compares a whole bucket at a step.
-func probe(v vec.ISA) {
-	v.Func("Probe", "func(records, hashes, entries []uint32, known int) int")
-	records, hashes, entries, n := vec.Base("records"), vec.Base("hashes"), vec.Base("entries"), vec.Len("hashes")
-	known, mask, bucketMask := vec.Int("known").(reg.GPVirtual), vec.Len("entries").(reg.GPVirtual), build.GP64()
-	build.LEAQ(operand.Mem{Base: mask, Disp: -bucketEntries}, bucketMask)
-	build.DECQ(mask)
-	numberBits, zero := v.Reg(), v.Zero()
-	build.VMOVD(mask.As32(), numberBits.AsX())
-	build.VPBROADCASTD(numberBits.AsX(), numberBits)
-
-	at := build.GP64()
-	vec.Loop("next", n, 1, func(i reg.Register) {
-		tag := v.Spread32(vec.At(hashes, i, 4))
-		build.VPOR(numberBits, tag, tag)
-		build.MOVL(vec.At(hashes, i, 4), at.As32())
-		build.ANDQ(bucketMask, at)
-		build.Label("bucket")
-		var stops [2]reg.GPVirtual // a bit for each entry that is free or has the tag
-		for half := range stops {
-			x, free := v.Load(vec.At(entries, at, 4).Offset(half*v.Bytes)), v.Reg()
-			build.VPCMPEQD(zero, x, free)
-			build.VPOR(numberBits, x, x)
-			build.VPCMPEQD(tag, x, x)
-			build.VPOR(free, x, x)
-			stops[half] = build.GP32()
-			build.VMOVMSKPS(x, stops[half])
-		}
-		build.SHLL(operand.U8(bucketEntries/2), stops[1])
-		build.ORL(stops[1], stops[0])
-		build.JNZ(operand.LabelRef("stop"))
-		build.ADDQ(operand.U8(bucketEntries), at)
-		build.ANDQ(mask, at)
-		build.JMP(operand.LabelRef("bucket"))
-
-		build.Label("stop")
-		entry := build.GP32()
-		build.TZCNTL(stops[0], stops[0])
-		build.ADDL(stops[0], at.As32())
-		build.MOVL(vec.At(entries, at, 4), entry)
-		build.TESTL(entry, entry)
-		build.JNZ(operand.LabelRef("found"))
-		build.INCQ(known)
-		build.ANDNL(vec.At(hashes, i, 4), mask.As32(), entry)
-		build.ORL(known.As32(), entry)
-		build.MOVL(entry, vec.At(entries, at, 4))
-		build.Label("found")
-		build.ANDL(mask.As32(), entry)
-		build.DECL(entry)
-		build.MOVL(entry, vec.At(records, i, 4))
-	})
-	build.Store(known, build.ReturnIndex(0))
-	v.Return()
 }
 
 // fieldRuns compares a vector of each field with that of the last, with no branch on the
