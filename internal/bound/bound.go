@@ -54,6 +54,7 @@ type record struct {
 
 	number   uint32   // in their shard
 	gathered gathered // where the rows of a rowLog lie
+	targets  []*int32 // words to prefetch
 }
 
 // Read holds what these limits, and no others, need of each person. Memory grows with

@@ -2,6 +2,7 @@ package bound
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/dphist/dphist/noise"
@@ -18,7 +19,7 @@ type cellLimiter struct {
 	draws    *noise.Draws
 
 	sorted             []int32
-	order              []int
+	order              []uint64
 	starts             []int // of each cell's rows
 	priorities, lowest []uint64
 	name               []byte
@@ -32,14 +33,9 @@ func newCellLimiter(p *packing, limits Limits) *cellLimiter {
 // in the order of the cells; the number of those cells; and whether there were others.
 func (c *cellLimiter) limit(user noise.UserKey, rows []int32) (kept []int32, cells int64, lost bool) {
 	if c.stride == 1 && c.distinct {
-		slices.Sort(rows)
-		rows = slices.Compact(rows)
-		if int64(len(rows)) <= c.most {
-			return rows, int64(len(rows)), false
-		}
-	} else {
-		c.sort(rows)
+		return c.limitWords(user, rows)
 	}
+	c.sort(rows)
 	rows = c.group(rows)
 	if int64(len(c.starts)) <= c.most {
 		return rows, int64(len(c.starts)), false
@@ -47,14 +43,58 @@ func (c *cellLimiter) limit(user noise.UserKey, rows []int32) (kept []int32, cel
 	return c.keepLowest(user, rows), c.most, true
 }
 
+// limitWords is limit under Distinct, for rows that are only a cell in one word. No branch
+// depends on which stay.
+func (c *cellLimiter) limitWords(user noise.UserKey, rows []int32) (kept []int32, cells int64, lost bool) {
+	sortLeast(rows, len(rows))
+	n, last := 0, int32(-1)
+	for _, cell := range rows {
+		rows[n] = cell
+		n += int(uint32(last-cell) >> 31)
+		last = cell
+	}
+	if rows = rows[:n]; int64(n) <= c.most {
+		return rows, int64(n), false
+	}
+	c.priorities = resize(c.priorities, n)
+	for i, cell := range rows {
+		c.priorities[i] = uint64(cell)
+		if c.open[0] >= 0 {
+			c.priorities[i] = c.number(rows[i:])
+		}
+	}
+	highest := c.prioritize(user)
+	n = 0
+	for i, priority := range c.priorities {
+		_, over := bits.Sub64(highest, priority, 0)
+		rows[n] = rows[i]
+		n += int(1 - over)
+	}
+	return rows[:c.most], c.most, true // the count holds even where two priorities tie
+}
+
+// prioritize turns the numbers of more cells than may stay into their priorities, and
+// returns the highest of those that stay.
+func (c *cellLimiter) prioritize(user noise.UserKey) (highest uint64) {
+	c.draws.Priorities(user, c.priorities)
+	c.lowest = append(c.lowest[:0], c.priorities...)
+	sortLeast(c.lowest, int(c.most))
+	return c.lowest[c.most-1]
+}
+
 func (c *cellLimiter) cell(rows []int32, at int) []int32 { return rows[at:][:c.cellWords()] }
 
 func (c *cellLimiter) sort(rows []int32) {
-	if c.stride == 1 {
-		slices.Sort(rows)
+	if c.cellWords() > 1 {
+		c.sortBy(rows, func(i, j int) int { return slices.Compare(c.cell(rows, i*c.stride), c.cell(rows, j*c.stride)) })
 		return
 	}
-	c.sortBy(rows, func(i, j int) int { return slices.Compare(c.cell(rows, i*c.stride), c.cell(rows, j*c.stride)) })
+	c.order = resize(c.order, c.length(rows))
+	for i := range c.order {
+		c.order[i] = uint64(rows[i*c.stride])<<32 | uint64(i)
+	}
+	sortLeast(c.order, len(c.order))
+	c.reorder(rows)
 }
 
 // sortByName puts rows in an order that the bins of open axes do not change. Other
@@ -72,15 +112,37 @@ func (c *cellLimiter) sortByName(rows []int32) {
 
 // sortBy is a stable sort, by a comparison of the rows with two numbers.
 func (c *cellLimiter) sortBy(rows []int32, compare func(i, j int) int) {
-	c.order, c.sorted = resize(c.order, c.length(rows)), c.sorted[:0]
+	c.order = resize(c.order, c.length(rows))
 	for i := range c.order {
-		c.order[i] = i
+		c.order[i] = uint64(i)
 	}
-	slices.SortFunc(c.order, func(i, j int) int { return cmp.Or(compare(i, j), i-j) })
+	slices.SortFunc(c.order, func(i, j uint64) int { return cmp.Or(compare(int(i), int(j)), cmp.Compare(i, j)) })
+	c.reorder(rows)
+}
+
+// reorder puts the rows in the order of their numbers in the low halves of c.order.
+func (c *cellLimiter) reorder(rows []int32) {
+	c.sorted = c.sorted[:0]
 	for _, i := range c.order {
-		c.sorted = append(c.sorted, rows[i*c.stride:][:c.stride]...)
+		c.sorted = appendFew(c.sorted, rows[int(uint32(i))*c.stride:][:c.stride])
 	}
 	copy(rows, c.sorted)
+}
+
+// sortLeast puts the k least of x at its front, in order. A few are sorted with no branch
+// on their values, since each would be a toss of a coin.
+func sortLeast[T int32 | uint64](x []T, k int) {
+	if k > 32 {
+		slices.Sort(x)
+		return
+	}
+	for i, carried := range x {
+		front := x[:min(i, k)]
+		for j, held := range front {
+			front[j], carried = min(held, carried), max(held, carried)
+		}
+		x[i] = carried
+	}
 }
 
 // group finds where each cell of some sorted rows starts. If one row can stand for all
@@ -99,7 +161,7 @@ func (c *cellLimiter) group(rows []int32) []int32 {
 			setWide(kept[len(kept)-2:], plus(c.weight(kept[last:]), c.weight(rows[at:])))
 			continue
 		}
-		kept = append(kept, rows[at:][:c.stride]...)
+		kept = appendRow(kept, rows[at:][:c.stride])
 	}
 	if c.distinct {
 		c.weighOne(kept)
@@ -112,10 +174,7 @@ func (c *cellLimiter) keepLowest(user noise.UserKey, rows []int32) []int32 {
 	for i, start := range c.starts {
 		c.priorities[i] = c.number(rows[start:])
 	}
-	c.draws.Priorities(user, c.priorities)
-	c.lowest = append(c.lowest[:0], c.priorities...)
-	slices.Sort(c.lowest)
-	kept, highest, left := rows[:0], c.lowest[c.most-1], c.most
+	kept, highest, left := rows[:0], c.prioritize(user), c.most
 	c.starts = append(c.starts, len(rows))
 	for i, priority := range c.priorities {
 		if priority <= highest && left > 0 { // the count holds even where two priorities tie
@@ -133,28 +192,4 @@ func (c *cellLimiter) number(row []int32) uint64 {
 	}
 	c.name = c.appendCell(c.name[:0], row)
 	return c.keys.ForName(c.name).B
-}
-
-// A cellSampler keeps a list of each person's rows, which it shortens by the shard's
-// [cellLimiter] when it is full.
-type cellSampler struct{ stride int }
-
-func (k cellSampler) add(s *shard, q *queue) {
-	s.prefetchLists(q, k.stride)
-	for p, row := range q.rows(k.stride) {
-		s.push(p, row, k.shorten)
-		p.units = plus(p.units, s.cells.weight(row))
-	}
-}
-
-func (k cellSampler) shorten(s *shard, p *person) []int32 {
-	rows, _, lost := s.cells.limit(p.UserKey, s.list(p, k.stride))
-	if lost {
-		p.few[lostField] = 1
-	}
-	return rows
-}
-
-func (k cellSampler) fill(r *record, s *shard, p *person) {
-	r.rows, r.lostCell = s.list(p, k.stride), p.few[lostField] != 0
 }

@@ -30,6 +30,16 @@ func appendFew(dst, words []int32) []int32 {
 	return dst[:n+len(words)]
 }
 
+// appendRow is append with no call, for one row that dst has the capacity for. The row may
+// lie in dst, at or past its end.
+func appendRow(dst, row []int32) []int32 {
+	room := dst[len(dst):][:len(row)]
+	for i, word := range row { //nolint:staticcheck // copy would be a call
+		room[i] = word
+	}
+	return dst[:len(dst)+len(row)]
+}
+
 // length returns the number of rows. Most lists need no division.
 func (f format) length(rows []int32) int {
 	if f.stride == 1 {
@@ -77,7 +87,7 @@ func (f format) sample(draws *noise.Draws, rows []int32, units, wanted int64) []
 		hits := draws.Hypergeometric(units, weight, wanted)
 		units, wanted = units-weight, wanted-hits
 		if hits > 0 {
-			kept = append(kept, rows[:f.stride]...)
+			kept = appendRow(kept, rows[:f.stride])
 			setWide(kept[len(kept)-2:], hits)
 		}
 	}

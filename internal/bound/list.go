@@ -47,8 +47,36 @@ func (s *shard) push(p *person, row []int32, shorten func(*shard, *person) []int
 			setWide(p.few[roomField:], int64(room))
 		}
 	}
-	copy(s.arena.from(p.at)[length*stride:], row)
+	appendRow(s.arena.from(p.at)[:length*stride], row)
 	setWide(p.few[lengthField:], int64(length+1))
+}
+
+// A cellSampler keeps a list of each person's rows, which it shortens by the shard's
+// [cellLimiter] when it is full.
+type cellSampler struct{ stride int }
+
+func (k cellSampler) add(s *shard, q *queue) {
+	s.prefetchLists(q, k.stride)
+	words := q.words
+	for i, p := range q.people {
+		own := words[:int(q.lengths[i])*k.stride]
+		p.units, words = plus(p.units, s.cells.units(own)), words[len(own):]
+		for ; len(own) > 0; own = own[k.stride:] {
+			s.push(p, own[:k.stride], k.shorten)
+		}
+	}
+}
+
+func (k cellSampler) shorten(s *shard, p *person) []int32 {
+	rows, _, lost := s.cells.limit(p.UserKey, s.list(p, k.stride))
+	if lost {
+		p.few[lostField] = 1
+	}
+	return rows
+}
+
+func (k cellSampler) fill(r *record, s *shard, p *person) {
+	r.rows, r.lostCell = s.list(p, k.stride), p.few[lostField] != 0
 }
 
 // A sideCount is the weight of one person's rows in one side cell. Counts, unlike a

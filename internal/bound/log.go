@@ -1,7 +1,8 @@
 package bound
 
 // A rowLog keeps every row, in blocks that never move. An entry is a person's number and
-// one row; or the complement of the number, a length in words, and two or more rows.
+// one row; or the complement of the number, a length in words, and two or more rows. A
+// person's [lengthField] has how many words their rows take.
 type rowLog struct{ format }
 
 // A shardLog is one shard's part of a [rowLog].
@@ -23,6 +24,7 @@ func (k rowLog) add(s *shard, q *queue) {
 		own, number := words[:int(q.lengths[i])*k.stride], int32(q.numbers[i])
 		words = words[len(own):]
 		p.units = plus(p.units, k.units(own))
+		setWide(p.few[lengthField:], wide(p.few[lengthField:])+int64(len(own)))
 		if len(own) == 1 && cap(block)-len(block) >= 2 {
 			block = append(block, number, own[0])
 		} else {
@@ -67,18 +69,10 @@ type gathered struct {
 func (k rowLog) gather(g *gathered, s *shard) {
 	g.words, g.ends = resize(g.words, int(s.log.rows)*k.stride), resize(g.ends, s.index.Len()+1)
 	words, next := g.words, g.ends[1:]
-	clear(next)
-	for _, block := range s.log.blocks {
-		for len(block) > 0 {
-			number, rows, rest := k.firstEntry(block)
-			next[number] += len(rows)
-			block = rest
-		}
-	}
 	start := 0
-	for number, length := range next {
+	for number := range next {
 		next[number] = start
-		start += length
+		start += int(wide(s.person(uint32(number)).few[lengthField:]))
 	}
 	for _, block := range s.log.blocks {
 		for len(block) > 0 {

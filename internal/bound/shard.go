@@ -93,6 +93,20 @@ func (s *shard) move(p *person, kept []int32, room int) {
 	copy(s.arena.from(p.at), kept)
 }
 
+// prefetchRooms brings the start of some people's rooms in the arena into the cache.
+func (s *shard) prefetchRooms(targets []*int32, people []person) []*int32 {
+	const lineWords = 16
+	if s.arena.used == 0 {
+		return targets
+	}
+	for i := range people {
+		room := s.arena.from(people[i].at)
+		targets = append(targets, &room[0], &room[min(lineWords, len(room))-1])
+	}
+	kernels.Prefetch(targets)
+	return targets
+}
+
 // crowded reports whether the shard is near the end of its 32-bit places. A room or a
 // queue that is added before then stays within them.
 func (s *shard) crowded() bool {

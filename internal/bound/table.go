@@ -85,6 +85,9 @@ func (t *table) each(shard int, visit func(*record)) {
 		log.gather(&r.gathered, s)
 	}
 	for number := range uint32(s.index.Len()) {
+		if number%pagePeople == 0 {
+			r.targets = s.prefetchRooms(r.targets[:0], s.pages[number/pagePeople][:])
+		}
 		p := s.person(number)
 		r.UserKey, r.units, r.side, r.number = p.UserKey, p.units, s.appendSide(r.side[:0], p), number
 		t.sampler.fill(r, s, p)
