@@ -18,7 +18,9 @@ import (
 var idKinds = []func(n int) []string{
 	func(n int) []string { return spell(n, "%d", "%09d", "%d.0", " %d", "+%d", "%017d", "%020d") },
 	func(n int) []string { return spell(n, "99999999999%06d", "099999999999%06d", "99999999999%06d.0") },
-	func(n int) []string { return spell(n, "9123456789012%06d", "09123456789012%06d", "+9123456789012%06d") },
+	func(n int) []string {
+		return spell(775_700+n, "9223372036854%06d", "09223372036854%06d", "+9223372036854%06d")
+	},
 	func(n int) []string { return spell(n+1, "-%d", "-0%d", "-%d.0") },
 	func(n int) []string { return spell(n, "P%d", " P%d", "P%d\t", "Ｐ%d") },
 	func(n int) []string { return spell(n, "p%d") },

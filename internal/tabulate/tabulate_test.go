@@ -90,6 +90,30 @@ func TestOneSeedGivesOneSampleInEveryFormat(t *testing.T) {
 	}
 }
 
+// Ids from 2⁶³ on, and below 0, are names. Each is still one person in all its types.
+func TestWideIDsAreTheSamePeopleInEveryType(t *testing.T) {
+	type row struct {
+		Signed   int64  `parquet:"signed"`
+		Unsigned uint64 `parquet:"unsigned"`
+		X        int64  `parquet:"x"`
+	}
+	all, lines := []row{}, "signed,unsigned,x\n"
+	for _, id := range []uint64{0, 1e18 - 1, 1e18, 1e18 + 1, 1<<63 - 2, 1<<63 - 1, 1 << 63, 1<<63 + 1, 1e19, 1<<64 - 2, 1<<64 - 1} {
+		all, lines = append(all, row{int64(id), id, 0}), lines+fmt.Sprintf("%d,%d,0\n", int64(id), id)
+	}
+	var file strings.Builder
+	if err := parquet.Write(&file, all); err != nil {
+		t.Fatal(err)
+	}
+	d, paths := over("x=0:1"), []string{write(t, "a.csv", lines), write(t, "b.parquet", file.String())}
+	for _, user := range []string{"signed", "unsigned"} {
+		table := must(New(Request{Paths: paths, Axes: d.Axes(), Options: rows.Options{User: user}}))
+		if sizes := must(table.Sizes(t.Context(), bound.Limits{})); len(sizes) != 1 || sizes[2] != int64(len(all)) {
+			t.Errorf("%s: the sizes are %v", user, sizes)
+		}
+	}
+}
+
 func TestSpellingsOfOnePerson(t *testing.T) {
 	long, d := strings.Repeat("a", 99), over("x=0:1")
 	for ids, people := range map[string]int64{

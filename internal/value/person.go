@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Person reads a value that tells people apart. It is a number from 0 to under 10¹⁸,
+// Person reads a value that tells people apart. It is a number from 0 to under 2⁶³,
 // or else −1 and a name, which is in buf or in v; or there is a reason why it is neither.
 //
 // Splitting one person in two would leak, so spellings that programs are known to
@@ -39,13 +39,13 @@ func Person(buf []byte, v Value, exact bool) (number int64, name []byte, why Rea
 
 // PersonOfText is [Person] of [Text].
 func PersonOfText(buf, text []byte, exact bool) (number int64, name []byte, why Reason) {
-	if isPlainName(text) {
-		return -1, text, readable
-	}
 	if len(text) == dashedUUID && !exact {
 		if name, ok := uuidDigits(buf, text); ok {
 			return -1, name, readable
 		}
+	}
+	if isPlainName(text) || isPlainAddress(text) {
+		return -1, text, readable
 	}
 	return personOf(buf, text, exact)
 }
@@ -69,18 +69,37 @@ func isPlainName(text []byte) bool {
 	return all&(0x80*ones) == 0
 }
 
+// isPlainAddress is another such test: for ASCII that has an @, and no capitals.
+func isPlainAddress(text []byte) bool {
+	const ones = 0x0101010101010101
+	n := len(text)
+	if n < 8 || text[0] <= ' ' || text[n-1] <= ' ' {
+		return false
+	}
+	var odd, ats uint64
+	for i := 0; i < n; i += 8 {
+		word := binary.LittleEndian.Uint64(text[min(i, n-8):])
+		odd |= word | (word+(0x80-'A')*ones)&^(word+(0x7f-'Z')*ones)
+		ats |= (word ^ '@'*ones) - ones
+	}
+	return odd&(0x80*ones) == 0 && ats&(0x80*ones) != 0
+}
+
 func personOf(buf, text []byte, exact bool) (number int64, name []byte, why Reason) {
 	text = bytes.TrimSpace(text)
 	digits := countDigits(text)
 	switch {
 	case len(text) == 0 || isNA(text):
 		return -1, nil, NoValue
-	case digits == len(text) && digits <= maxUnitDigits && (!exact || digits == 1 || text[0] != '0'):
+	case digits == len(text) && digits <= maxUnitDigits && (!exact || digits == 1):
 		return int64(digitsValue(text)), nil, readable
-	case exact, digits == len(text) && digits <= mostZeros && text[0] != '0': // as personOfNumber would spell it
+	case digits == len(text) && digits <= mostZeros && text[0] != '0':
+		return personOfSpelling(buf, text)
+	case exact:
 		return -1, append(buf[:0], text...), readable
 	}
 	lower, ascii := appendLowerASCII(buf[:0], text)
+	marks := text // which are as in lower, and can be read without waiting for that to be stored
 	if !ascii {
 		if !utf8.Valid(text) {
 			return -1, append(buf[:0], text...), readable
@@ -89,8 +108,9 @@ func personOf(buf, text []byte, exact bool) (number int64, name []byte, why Reas
 			return personOf(buf, []byte(normal), false)
 		}
 		lower = appendFold(buf[:0], text)
+		marks = lower
 	}
-	if at := bytes.IndexByte(lower, '@'); at > 0 && bytes.IndexByte(lower[at:], '.') > 1 {
+	if at := bytes.IndexByte(marks, '@'); at > 0 && bytes.IndexByte(marks[at:], '.') > 1 {
 		return -1, lower, readable
 	}
 	if looksLikeNumber(lower) {
@@ -105,11 +125,28 @@ func personOf(buf, text []byte, exact bool) (number int64, name []byte, why Reas
 }
 
 func personOfNumber(buf []byte, d Number) (number int64, name []byte, why Reason) {
-	if number, exact := d.Floor(0); exact && number >= 0 {
-		return number, nil, readable
-	}
 	var spelled [64]byte // d's digits may be in buf
-	return -1, append(buf[:0], d.Append(spelled[:0])...), readable
+	return personOfSpelling(buf, d.Append(spelled[:0]))
+}
+
+// personOfSpelling takes a whole number as [Number.Append] writes it.
+func personOfSpelling(buf, text []byte) (number int64, name []byte, why Reason) {
+	const longest = 19 // of which none overflows a uint64
+	if len(text) > longest || countDigits(text) < len(text) {
+		return -1, append(buf[:0], text...), readable
+	}
+	var sum uint64
+	rest := text
+	for ; len(rest) >= 8; rest = rest[8:] {
+		sum = sum*1e8 + EightDigits(binary.LittleEndian.Uint64(rest)^0x3030303030303030)
+	}
+	for _, c := range rest {
+		sum = sum*10 + uint64(c-'0')
+	}
+	if sum > math.MaxInt64 {
+		return -1, append(buf[:0], text...), readable
+	}
+	return int64(sum), nil, readable
 }
 
 // dashedUUID is the length of a UUID as it is most often written.

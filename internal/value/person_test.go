@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 	"math/rand/v2"
+	"strconv"
 	"testing"
 )
 
@@ -14,7 +15,7 @@ func TestTheQuickTestOfANameAgreesWithTheSlow(t *testing.T) {
 		for range rng.IntN(9) {
 			text = append(text, pieces[rng.IntN(len(pieces))]...)
 		}
-		if !isPlainName(text) {
+		if !isPlainName(text) && !isPlainAddress(text) {
 			continue
 		}
 		quick++
@@ -31,8 +32,15 @@ func TestTheQuickTestOfANameAgreesWithTheSlow(t *testing.T) {
 
 func TestALongNumberIsOnePersonHoweverItIsSpelled(t *testing.T) {
 	for length := 1; length < 30; length++ {
-		for _, digits := range []string{"100000000000000000000000000000"[:length], "987654321012345678909876543210"[:length]} {
+		for _, digits := range []string{"100000000000000000000000000000"[:length], "922337203685477580709876543210"[:length], "922337203685477580809876543210"[:length]} {
 			number, name, _ := Person(nil, Text([]byte(digits)), false)
+			want, err := strconv.ParseInt(digits, 10, 64)
+			if err != nil {
+				want = -1
+			}
+			if exactly, _, _ := Person(nil, Text([]byte(digits)), true); number != want || exactly != want {
+				t.Errorf("%s is %d, or exactly %d", digits, number, exactly)
+			}
 			for _, text := range []string{"0" + digits, "+" + digits, digits + ".0", digits + "e+0"} {
 				if other, otherName, why := Person(nil, Text([]byte(text)), false); other != number || !bytes.Equal(otherName, name) || why != readable {
 					t.Errorf("%s is %d, %q, but %s is %d, %q", digits, number, name, text, other, otherName)

@@ -109,6 +109,13 @@ func countDigits(text []byte) int {
 	return n
 }
 
+// EightDigits reads a digit from each byte, the lowest first.
+func EightDigits(w uint64) uint64 {
+	w = w * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	w = w * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return w * (10000<<32 + 1) >> 32
+}
+
 // List joins names for a message, and shortens a long list.
 func List(names []string) string {
 	const most = 12

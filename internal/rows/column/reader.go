@@ -61,9 +61,6 @@ func Read[T Code](dst []T, r *Reader, v *Vector, first int) {
 	}
 }
 
-// maxPerson bounds the integers that are a person's number as they stand.
-const maxPerson = 1e18
-
 func readWholes[T Code](dst []T, r *Reader, values []int64) {
 	dst = dst[:len(values)]
 	integers := r.Type.Storage == Signed && r.Type.Meaning == AsStored
@@ -80,10 +77,7 @@ func readWholes[T Code](dst []T, r *Reader, values []int64) {
 		}
 	case r.Role == Person && (integers || r.Type.Storage == Unsigned):
 		for i, x := range values {
-			if uint64(x) >= maxPerson {
-				x = ByName
-			}
-			dst[i] = T(x)
+			dst[i] = T(max(x, ByName))
 		}
 	default:
 		recall(dst, r, values)

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/dphist/dphist/internal/rows/column"
+	"github.com/dphist/dphist/internal/value"
 )
 
 // readDecimals reads the fields that are short decimals, and appends the other rows to others.
@@ -48,16 +49,9 @@ func shortDecimal(b *[24]byte, n uint, mark byte) (float64, bool) {
 	if notDigits(fraction) != 0 || b[point] != mark && digits < n {
 		return 0, false
 	}
-	units := int64(eightDigits(whole<<((64-8*digits)&63))*1e8 + eightDigits(fraction))
+	units := int64(value.EightDigits(whole<<((64-8*digits)&63))*1e8 + value.EightDigits(fraction))
 	return float64((units^-int64(minus))+int64(minus)) / 1e8, true
 }
 
 // notDigits sets the top bit of the first byte that is over 9, and of none before it.
 func notDigits(w uint64) uint64 { return (w + 0x7676767676767676 | w) & 0x8080808080808080 }
-
-// eightDigits reads a digit from each byte, the lowest first.
-func eightDigits(w uint64) uint64 {
-	w = w * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-	w = w * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-	return w * (10000<<32 + 1) >> 32
-}
