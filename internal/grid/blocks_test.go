@@ -12,7 +12,7 @@ import (
 
 func TestBlocksAgainstCellByCell(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, shape := range [][]int{{1}, {7}, {70_003}, {5, 1, 9}, {150, 256}, {4, 3, 2, 5}} {
+	for _, shape := range [][]int{{1}, {7}, {140_003}, {5, 1, 9}, {150, 256}, {1900, 70}, {4, 3, 2, 5}} {
 		for trial := range 24 {
 			// owners[axis][i] is the run that holds index i.
 			cuts, owners := make([]grid.Cut, len(shape)), make([][]int, len(shape))

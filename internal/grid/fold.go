@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/dphist/dphist/internal/large"
@@ -50,13 +51,15 @@ func (b *Blocks) Fold(ctx context.Context, quantities int, add func(lo, hi int, 
 	totals := make([][]float64, quantities)
 	for q := range totals {
 		totals[q] = make([]float64, blocks)
-		for part := range parts {
-			for i, v := range partial[(q*parts+part)*blocks:][:blocks] {
-				totals[q][i] += float64(v)
+	}
+	return totals, cmp.Or(err, threads.For(ctx, blocks, max(Grain/quantities/parts, 256), func(lo, hi int) {
+		for row := range quantities * parts {
+			sums := totals[row/parts][lo:hi]
+			for i, v := range partial[row*blocks+lo:][:len(sums)] {
+				sums[i] += float64(v)
 			}
 		}
-	}
-	return totals, err
+	}))
 }
 
 // stacks cuts an array into tiles, and sorts those into stacks. The tiles of a stack

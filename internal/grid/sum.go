@@ -41,9 +41,22 @@ func Sum[T Number](ctx context.Context, b *Blocks, fine []T) (sums []T, err erro
 // sumAlong adds up each run of slabs, of inner entries, along one line.
 func sumAlong[T Number](ctx context.Context, src []T, l line, inner int) ([]T, error) {
 	runs := l.runs()
-	dst := large.Make[T](len(src) / l.n * runs)
+	size := len(src) / l.n * runs
 	// Even where the runs are huge, a piece is wide enough for whole vectors.
-	return dst, threads.For(ctx, len(dst), max(Grain/(l.n/runs), min(inner, Tile)), func(lo, hi int) { sumPiece(dst, src, l, inner, lo, hi) })
+	piece := max(Grain/(l.n/runs), min(inner, Tile))
+	if part := max(Grain/inner, 64); runs == 1 && size < 16*piece && l.n >= 4*part { // too few pieces for all threads
+		parts := line{Cut{Step: part}, l.n}
+		sums, err := sumAlong(ctx, src, parts, inner)
+		if err != nil {
+			return nil, err
+		}
+		return sumAlong(ctx, sums, line{Cut{Step: parts.runs()}, parts.runs()}, inner)
+	}
+	dst := large.Unset[T](size)
+	return dst, threads.For(ctx, size, piece, func(lo, hi int) {
+		clear(dst[lo:hi])
+		sumPiece(dst, src, l, inner, lo, hi)
+	})
 }
 
 // sumPiece does the work of [sumAlong] for dst[lo:hi], which must hold zeros.

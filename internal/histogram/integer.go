@@ -10,7 +10,6 @@ import (
 	"github.com/dphist/dphist/internal/result"
 	"github.com/dphist/dphist/internal/whole"
 	"github.com/dphist/dphist/threads"
-	"gonum.org/v1/gonum/floats"
 )
 
 // adjust turns the method's estimates into the published counts.
@@ -19,7 +18,7 @@ func (r *Release) adjust(ctx context.Context) error {
 		return nil
 	}
 	if r.errors != nil {
-		r.unrounded = large.Make[float64](len(r.Counts))
+		r.unrounded = large.Unset[float64](len(r.Counts))
 		keep := func(lo, hi int) { copy(r.unrounded[lo:hi], r.Counts[lo:hi]) }
 		if err := threads.For(ctx, len(r.Counts), grid.Grain, keep); err != nil {
 			return err
@@ -49,5 +48,10 @@ func (r *Release) removeNegatives(ctx context.Context) error {
 	if r.Workload == result.Ranges {
 		project = whole.KeepRanges
 	}
-	return project(ctx, r.Counts, r.Domain.Shape(), math.Round(max(floats.Sum(r.Counts), 0)))
+	shape := r.Domain.Shape()
+	total, err := grid.Sum(ctx, grid.Regular(shape, shape), r.Counts)
+	if err != nil {
+		return err
+	}
+	return project(ctx, r.Counts, shape, math.Round(max(total[0], 0)))
 }

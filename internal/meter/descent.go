@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"math/big"
+
+	"github.com/dphist/dphist/threads"
 )
 
 // A Descent is a draw for one level of a tree of nested blocks, measured from the top down.
@@ -69,16 +71,18 @@ func (d *Descent) Measure(ctx context.Context, r *Run, counts []int64, threshold
 		return nil, err
 	}
 	stopped = unblurred // each is read before it is written
-	for i, blurred := range v {
-		if unblurred[i] {
-			blurred = u[i]
+	return stopped, threads.For(ctx, len(v), 1<<15, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			blurred := v[i]
+			if unblurred[i] {
+				blurred = u[i]
+			}
+			stopped[i] = blurred < threshold
+			if !stopped[i] {
+				counts[i] = blurred
+			}
 		}
-		stopped[i] = blurred < threshold
-		if !stopped[i] {
-			counts[i] = blurred
-		}
-	}
-	return stopped, nil
+	})
 }
 
 // keepChance returns 2³²·sinh²(own/2)/sinh²(rest/2), rounded down, for
