@@ -85,9 +85,9 @@ func (r *Release) estimate(ctx context.Context, measured method.Measurement) err
 	if err := measured.Estimate(ctx, e); err != nil {
 		return err
 	}
-	// Converted integers are finite. They are checked all the same while they are in the
+	// Counts that are said to be finite are checked all the same while they are in the
 	// cache, beyond which one more pass would cost a third of the release.
-	if !e.Whole || len(e.Counts) <= cachedCells {
+	if !e.Finite || len(e.Counts) <= cachedCells {
 		if err := result.Finite(ctx, e.Counts); err != nil {
 			return err
 		}

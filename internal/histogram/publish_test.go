@@ -23,7 +23,7 @@ func (b broken) Measure(context.Context, *meter.Run, []int64, []float64) (method
 
 func (b broken) Estimate(_ context.Context, e *method.Estimate) error {
 	e.Counts[len(e.Counts)-2] = b.Value
-	e.Whole = len(e.Counts) <= cachedCells // a false claim
+	e.Finite = len(e.Counts) <= cachedCells // a false claim
 	return nil
 }
 

@@ -55,7 +55,7 @@ func NewIndependent(n interval.Noise) *Independent { return &Independent{interva
 func (m *Independent) Noise() interval.Noise { return m.widths.Noise }
 
 func (m *Independent) Estimate(_ context.Context, e *Estimate) error {
-	e.Errors, e.Whole = m, true
+	e.Errors, e.Finite = m, true
 	return nil
 }
 

@@ -77,8 +77,8 @@ type Estimate struct {
 	// Domain is the task's, unless the method publishes over another.
 	Domain *domain.Domain
 	Counts []float64
-	// Whole says that each count is a converted integer, and so is finite.
-	Whole bool
+	// Finite says that each count is known to be so: it is a converted integer, or has been checked.
+	Finite bool
 	// Bins gives, for each axis, the bins of the cells, where only some are shown.
 	Bins [][]int32
 	// Bucket gives each cell's bucket, counted from 0, if the method merges cells.

@@ -119,25 +119,40 @@ func TestMemoryCoversARelease(t *testing.T) {
 	// A pool has a buffer for each core, and a collection empties it. Either would be counted twice.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	ctx := threads.Limit(t.Context(), 2)
 	eachMethod(t, func(t *testing.T, m dphist.Method, b func(string) budget.Budget) {
 		for _, d := range []*domain.Domain{gridOf(262_147), gridOf(509, 521)} {
 			for _, o := range []histogram.Options{{}, {Workload: dphist.Ranges, Integer: true}} {
-				x, whole := randomCounts(1, d, 1000), meter.New(b("1"), dphist.Unit{MaxRows: 1})
-				plan := must(histogram.NewPlan(d, whole, m, o))
-				var before, after runtime.MemStats
-				runtime.GC() // twice, to empty the pools
-				runtime.GC()
-				runtime.ReadMemStats(&before)
-				must(plan.PublishData(ctx, whole.Start(new(uint64(1))), nil, histogram.Data{Counts: x}))
-				runtime.ReadMemStats(&after)
-				used, n := float64(after.TotalAlloc-before.TotalAlloc), float64(len(x))
-				if used > float64(plan.PublishMemory())+1<<20 {
-					t.Errorf("%v %+v: %.0f bytes a cell, of an estimated %.0f", d.Shape(), o, used/n, float64(plan.PublishMemory())/n)
-				}
+				checkMemory(t, d, randomCounts(1, d, 1000), m, b("1"), o)
 			}
 		}
 	})
+}
+
+// Small counts on several axes call for the mixture, and many axes have many margins.
+func TestMemoryCoversAutoOnAnyShape(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	for _, shape := range [][]int{{1_000_003}, {15_011, 70}, {300_001, 3}, {3, 3, 100_003}, {23, 23, 23, 23}, slices.Repeat([]int{3}, 12)} {
+		for _, workload := range bothWorkloads {
+			d := gridOf(shape...)
+			checkMemory(t, d, randomCounts(1, d, 3), dphist.Auto{}, must(budget.ParseEpsilon("1")), histogram.Options{Workload: workload})
+		}
+	}
+}
+
+func checkMemory(t *testing.T, d *domain.Domain, x []int64, m dphist.Method, b budget.Budget, o histogram.Options) {
+	whole := meter.New(b, dphist.Unit{MaxRows: 1})
+	plan := must(histogram.NewPlan(d, whole, m, o))
+	var before, after runtime.MemStats
+	runtime.GC() // twice, to empty the pools
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	must(plan.PublishData(threads.Limit(t.Context(), 2), whole.Start(new(uint64(1))), nil, histogram.Data{Counts: x}))
+	runtime.ReadMemStats(&after)
+	used, n := float64(after.TotalAlloc-before.TotalAlloc), float64(len(x))
+	if used > float64(plan.PublishMemory())+1<<20 {
+		t.Errorf("%v %+v: %.0f bytes a cell, of an estimated %.0f", d.Shape(), o, used/n, float64(plan.PublishMemory())/n)
+	}
 }
 
 // Most people have no age here. That must not spill into the oldest ages, nor the youngest.

@@ -82,7 +82,6 @@ func (m *measurements) lowest() *grid.Blocks {
 func (m *measurements) appendLevel(t *workers, blocks *grid.Blocks, noise law, threshold int64) *level {
 	l := &level{law: noise, blocks: blocks, shape: blocks.Coarse, threshold: threshold}
 	n := grid.Size(l.shape)
-	l.noisy = large.Make[float64](n)
 	l.inParent, _ = blocks.Within(m.lowest())
 	inherited := []state{split}
 	if len(m.levels) > 0 {
@@ -92,7 +91,7 @@ func (m *measurements) appendLevel(t *workers, blocks *grid.Blocks, noise law, t
 		}
 	}
 	if len(m.levels) > 0 || n < grid.Size(m.shape) {
-		l.state = make([]state, n)
+		l.state = large.Unset[state](n)
 		t.run(n, 1, func(lo, hi int) { grid.Spread(l.inParent, l.state[lo:hi], lo, inherited) })
 	}
 	m.levels = append(m.levels, l)

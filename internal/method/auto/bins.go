@@ -65,7 +65,7 @@ type binned struct {
 
 func (l *level) binned(t *workers) binned {
 	n, b := len(l.noisy), newBinning(l.law)
-	bins := large.Make[uint8](n)
+	bins := large.Unset[uint8](n)
 	sum := t.total(n, func(lo, hi int) float64 {
 		kernels.LinearBins(bins[lo:hi], l.noisy[lo:], b.unit/b.step, float64(b.negative)+0.5, float64(b.bins-1))
 		if l.state != nil {
@@ -107,7 +107,7 @@ func (c classing) of(lo, hi int) []uint8 {
 
 // classesOf sorts the blocks of a level by what is expected of each.
 func (l *level) classesOf(t *workers, guess []float32) classing {
-	class := large.Make[uint8](len(l.noisy))
+	class := large.Unset[uint8](len(l.noisy))
 	t.run(len(class), 1, func(lo, hi int) {
 		kernels.LogBins(class[lo:hi], guess[lo:], float32(l.own/leastGuess), 1, guessSteps, classes-1)
 	})

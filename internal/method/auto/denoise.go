@@ -18,6 +18,8 @@ type denoiser struct {
 	class   classing
 	classes []*class // with their priors
 	score   float64  // the penalised log likelihood
+	// errorShare is the expected squared error of a block, over the variance of its noise.
+	errorShare float64
 	// The posterior means, and where there are several levels, the weights.
 	means, weights *table
 }
@@ -62,9 +64,9 @@ func learn(t *workers, l binned, ordered []bool, byGuess classing, spare []float
 
 // adopt makes the denoiser estimate by a model of these classes.
 func (d *denoiser) adopt(m model, class classing) {
-	d.class, d.classes, d.score = class, m.classes, m.score
+	d.class, d.classes, d.score, d.errorShare = class, m.classes, m.score, 0
 	for _, c := range m.classes {
-		d.judge(c, d.means, d.weights)
+		d.errorShare += d.judge(c, d.means, d.weights) / m.counts.measured
 	}
 }
 

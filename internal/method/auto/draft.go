@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/dphist/dphist/internal/grid"
 	"github.com/dphist/dphist/internal/scratch"
@@ -58,6 +59,53 @@ func (d *draft) merge(blocks *grid.Blocks, read reading) *mender {
 	return m
 }
 
+// A repair is a change to the table of some regular blocks.
+type repair struct {
+	blocks *grid.Blocks
+	read   reading
+	change func(*mender)
+}
+
+// repair makes some repairs in turn. Those whose blocks overlap in few pieces share a pass over the cells.
+func (d *draft) repair(repairs []repair) {
+	for len(repairs) > 0 {
+		pieces, count := repairs[0].blocks, 1
+		for ; count < len(repairs) && repairs[count].read == nil; count++ {
+			finer := commonPieces(pieces, repairs[count].blocks)
+			if grid.Size(finer.Coarse) > min(len(d.mean)/leastPiece, mostPieces) {
+				break
+			}
+			pieces = finer
+		}
+		d.within(pieces, repairs[0].read, func(table *mender) {
+			for _, r := range repairs[:count] {
+				blocks, _ := pieces.Within(r.blocks)
+				table.within(blocks, r.change)
+			}
+		})
+		repairs = repairs[count:]
+	}
+}
+
+// A shared pass must leave far less work than it saves.
+const leastPiece, mostPieces = 48, 1 << 16
+
+// commonPieces returns the largest regular blocks that nest in both a and b.
+func commonPieces(a, b *grid.Blocks) *grid.Blocks {
+	sides := make([]int, len(a.Fine))
+	for axis := range sides {
+		x, y := a.Cuts[axis].Step, b.Cuts[axis].Step
+		if a.Coarse[axis] == 1 || b.Coarse[axis] == 1 {
+			x, y = min(x, y), 0
+		}
+		for y > 0 {
+			x, y = y, x%y
+		}
+		sides[axis] = x
+	}
+	return grid.Regular(a.Fine, sides)
+}
+
 // within lets change mend the table of some blocks, and passes what it did on to the cells.
 func (d *draft) within(blocks *grid.Blocks, read reading, change func(*mender)) {
 	table := d.merge(blocks, read)
@@ -80,7 +128,9 @@ func (d *draft) within(blocks *grid.Blocks, read reading, change func(*mender)) 
 }
 
 // finish makes the last change, and rounds the estimates to hundredths in a way that keeps their sums.
-func (d *draft) finish() {
+// It reports whether all are finite, which is cheap to see while they are in the cache.
+func (d *draft) finish() (finite bool) {
+	var faulty atomic.Bool
 	d.runBy(len(d.mean), 2*grain, func(lo, hi int) {
 		room := scratch.Borrow(grid.FoldTile)
 		defer room.Release()
@@ -90,7 +140,11 @@ func (d *draft) finish() {
 				d.pending(mean, room.Floats()[:len(mean)], lo)
 			}
 			kernels.Hundredths(mean, &dropped)
+			if sum := kernels.SumFloats(mean); math.IsNaN(sum) || math.IsInf(sum, 0) {
+				faulty.Store(true)
+			}
 			lo += len(mean)
 		}
 	})
+	return !faulty.Load()
 }

@@ -19,16 +19,16 @@ const tiny = 1e-12
 type posterior struct{ mean, weight []float64 }
 
 // estimate sets counts to an estimate of each cell, in hundredths. None is negative.
-func (p *plan) estimate(ctx context.Context, counts []float64, m *measurements) error {
+func (p *plan) estimate(ctx context.Context, counts []float64, m *measurements) (finite bool, err error) {
 	t := &workers{ctx: ctx}
 	cells := &draft{workers: t, level: m.levels[len(m.levels)-1], mean: counts}
 	if len(m.levels) == 1 {
 		p.estimateFlat(cells)
 	} else {
-		p.estimateTree(t, m.levels, posterior{counts, large.Make[float64](len(counts))})
+		p.estimateTree(t, m.levels, posterior{counts, large.Unset[float64](len(counts))})
 	}
-	cells.finish()
-	return t.err
+	finite = cells.finish()
+	return finite, t.err
 }
 
 // A source sets dst to the estimates of at most a grain of cells, from lo on.
@@ -38,7 +38,7 @@ type source func(dst []float64, lo int)
 func (p *plan) estimateFlat(cells *draft) {
 	t := cells.workers
 	l, n := cells.level.binned(t), len(cells.mean)
-	merged := grid.Regular(l.shape, mergedSide(l.level, p.ordered, l.rows))
+	merged := grid.Regular(l.shape, mergedSide(l.shape, p.ordered, l.rows/math.Sqrt(l.variance())))
 	// A few cells are too few to learn a prior from.
 	trust := ramp(math.Log(float64(n)), math.Log(fewCells), math.Log(enoughCells))
 	if l.own > exactBudget || trust == 0 {
@@ -101,7 +101,7 @@ func (p *plan) estimateTree(t *workers, levels []*level, cells posterior) {
 		}
 		b := cells
 		if i < len(levels)-1 {
-			b = posterior{large.Make[float64](len(guess)), large.Make[float64](len(guess))}
+			b = posterior{large.Unset[float64](len(guess)), large.Unset[float64](len(guess))}
 		}
 		learn(t, rounded, p.ordered, l.classesOf(t, guess), b.mean).apply(b)
 		posteriors[i] = b
@@ -144,15 +144,19 @@ func (b posterior) gathered(t *workers, g *grid.Blocks) posterior {
 
 // share makes the children of each parent add up to its total. sums is b, gathered.
 func (b posterior) share(t *workers, g *grid.Blocks, sums posterior, totals []float64) {
-	steps := make([]float64, len(totals))
-	for i, total := range totals {
-		steps[i] = (total - sums.mean[i]) / sums.weight[i]
-	}
+	steps := large.Unset[float64](len(totals))
+	t.run(len(totals), 1, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			steps[i] = (totals[i] - sums.mean[i]) / sums.weight[i]
+		}
+	})
 	t.withParents(g, steps, func(lo, hi int, step []float64) { kernels.Nudge(b.mean[lo:hi], step, b.weight[lo:], tiny) })
 	// Children that would have gone below zero have left an excess.
 	factors := gather(t, g, b.mean)
-	for i, total := range totals {
-		factors[i] = total / factors[i]
-	}
+	t.run(len(totals), 1, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			factors[i] = totals[i] / factors[i]
+		}
+	})
 	t.withParents(g, factors, func(lo, hi int, factor []float64) { kernels.MultiplyBy(b.mean[lo:hi], factor) })
 }

@@ -21,7 +21,7 @@ func interpolate(t *workers, parent, child *grid.Blocks, totals, spare []float64
 		if child.Coarse[a] > parent.Coarse[a] {
 			size := len(guess) / parent.Coarse[a] * child.Coarse[a]
 			if len(free) < size {
-				free = large.Make[float32](size)
+				free = large.Unset[float32](size)
 			}
 			if parent.Cuts[a].Ends != nil || child.Cuts[a].Ends != nil {
 				divideGroups(t, free[:size], guess, parent, child, a, inner)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dphist/dphist/internal/grid"
+	"github.com/dphist/dphist/internal/large"
 	"github.com/dphist/dphist/internal/meter"
 	"github.com/dphist/dphist/internal/method"
 )
@@ -141,11 +142,15 @@ func (c *mechanism) measure(ctx context.Context, run *meter.Run, x []int64) (*me
 			l.measureAll(t, run, d.noise, sums[i])
 		}
 	}
-	return m, t.err
+	if t.err != nil {
+		return nil, t.err
+	}
+	return m, nil
 }
 
 // measureAll measures a level whose blocks do not stop.
 func (l *level) measureAll(t *workers, run *meter.Run, noise *meter.Noise, x []int64) {
+	l.noisy = large.Unset[float64](len(x))
 	if t.err == nil {
 		t.err = noise.AddFloat(t.ctx, run, l.noisy, x)
 	}
@@ -163,11 +168,13 @@ func (l *level) measureAll(t *workers, run *meter.Run, noise *meter.Noise, x []i
 
 // measureBlocks measures a level whose blocks may stop. It overwrites the true sums.
 func (l *level) measureBlocks(t *workers, run *meter.Run, descent *meter.Descent, sums []int64) {
+	l.noisy = large.Unset[float64](len(sums))
 	var stops []bool
 	if t.err == nil {
 		stops, t.err = descent.Measure(t.ctx, run, sums, l.threshold)
 	}
 	t.run(len(sums), 1, func(lo, hi int) {
+		clear(l.noisy[lo:hi])
 		for i := lo; i < hi; i++ {
 			if l.state[i] != unmeasured {
 				l.state[i], l.noisy[i] = pick(stops[i], stopped, split), float64(sums[i])

@@ -39,18 +39,19 @@ type mender struct {
 // chain gave the estimates.
 func (p *plan) mend(cells *draft, merged *grid.Blocks, byGuess classing, chained bool) {
 	shape, n := merged.Fine, len(cells.mean)
-	for a, bins := range shape {
+	var repairs []repair
+	for a, bins := range slices.Backward(shape) {
 		// The slices of a very long axis are thin, and are taken a few at a time.
 		side := slices.Clone(shape)
 		side[a] = ceilDiv(bins, max(mostTerms, n/thinSlice))
 		if parts := ceilDiv(bins, side[a]); merged.Coarse[a] < parts && bins < n && n >= leastPart*parts {
-			cells.within(grid.Regular(shape, side), nil, (*mender).giveBack)
+			repairs = append(repairs, repair{grid.Regular(shape, side), nil, (*mender).giveBack})
 		}
 	}
-	cells.within(merged, cells.level.bySign(byGuess), func(table *mender) {
+	cells.repair(append(repairs, repair{merged, cells.level.bySign(byGuess), func(table *mender) {
 		table.leastSpread, table.chained = leastSpread, chained
 		table.mendMargins(p.ordered)
-	})
+	}}))
 }
 
 // leastPart is the fewest cells whose noise adds up to one that is nearly normal.

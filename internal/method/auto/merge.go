@@ -19,14 +19,15 @@ const (
 // mergedSide returns the side of the blocks in which a level is modelled and mended. It halves
 // the longest axis in turn. Neighbouring labels are unrelated, so they are merged late, and
 // only to keep within the limits. Ordered bins are also merged until they hold enough rows.
-func mergedSide(l *level, ordered []bool, rows float64) []int {
-	wanted := rows / (rowsPerTerm * math.Sqrt(l.variance()))
-	if len(varying(l.shape)) < ways {
-		wanted = math.Sqrt(float64(len(l.noisy))) // enough for ranges
+// signal is the rows, in deviations of the noise.
+func mergedSide(shape []int, ordered []bool, signal float64) []int {
+	wanted := signal / rowsPerTerm
+	if len(varying(shape)) < ways {
+		wanted = math.Sqrt(float64(grid.Size(shape))) // enough for ranges
 	}
-	side := divided(l.shape, l.shape)
+	side := divided(shape, shape)
 	for {
-		merged := divided(l.shape, side)
+		merged := divided(shape, side)
 		fits := termsIn(merged, math.MaxInt) <= mostTerms && grid.Size(merged) <= mostWork/termsIn(merged, 2)
 		longest, most := -1, 0
 		for a, n := range merged {
@@ -37,7 +38,7 @@ func mergedSide(l *level, ordered []bool, rows float64) []int {
 		if longest < 0 || fits && float64(termsIn(merged, math.MaxInt)) <= wanted {
 			return side
 		}
-		side[longest] = min(2*side[longest], l.shape[longest])
+		side[longest] = min(2*side[longest], shape[longest])
 	}
 }
 

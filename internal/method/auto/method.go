@@ -24,11 +24,24 @@ import (
 type Auto struct{}
 
 func (Auto) Plan(t *method.Task) (method.Mechanism, error) {
-	t.NeedPerCell(48)
-	if len(varying(t.Shape)) >= ways { // the merged table, its margins and the mixture
-		t.Memory += 128 * int64(min(t.Cells, 16*mostTerms))
+	p := newPlan(t, t.Meter)
+	t.Memory += p.memory()
+	return newMechanism(p, t.Meter)
+}
+
+// memory returns the most bytes that a release takes, apart from its true counts and its estimates.
+func (p *plan) memory() int64 {
+	n := int64(grid.Size(p.shape))
+	if len(p.full) > 1 || p.thin != nil {
+		return 56 * n
 	}
-	return newMechanism(newPlan(t, t.Meter), t.Meter)
+	// A cell has a noisy count, a bin and up to two classes. The rest is for the sums over blocks.
+	bytes := 14 * n
+	if len(varying(p.shape)) >= ways { // the mixture, the merged table and its margins
+		merged := divided(p.shape, mergedSide(p.shape, p.ordered, math.Inf(1)))
+		bytes += 128*min(n, 16*mostTerms) + 16*int64(grid.Size(merged)*termsIn(merged, 2))
+	}
+	return bytes
 }
 
 // PrefersGaussian reports whether a meter buys less Gaussian noise than Laplace noise, on
@@ -93,9 +106,10 @@ type measured struct {
 	raw  *measurements
 }
 
-func (m measured) Estimate(ctx context.Context, e *method.Estimate) error {
+func (m measured) Estimate(ctx context.Context, e *method.Estimate) (err error) {
 	e.Errors = newErrors(m.raw, interval.Level)
-	return m.plan.estimate(ctx, e.Counts, m.raw)
+	e.Finite, err = m.plan.estimate(ctx, e.Counts, m.raw)
+	return err
 }
 
 // Kind is the stored kind of the errors of [Auto].

@@ -24,14 +24,11 @@ const leastModelled = 1024
 // find its own noise in its prior.
 func (p *plan) learnByMixture(cells *draft, l binned, first *denoiser, merged *grid.Blocks) (*denoiser, classing) {
 	t, n, axes := cells.workers, len(l.noisy), varying(merged.Coarse)
-	if len(axes) < ways || n < leastModelled || t.err != nil {
+	if len(axes) < ways || n < leastModelled || t.err != nil || first.meanSquaredMove() <= l.variance()/4 {
 		return nil, nil
 	}
 	cells.start(first.estimates)
 	table, noise := cells.merge(merged, nil), float64(n)*l.variance()
-	if table.scatter <= noise/4 {
-		return nil, nil
-	}
 	table.leastSpread = leastSpread
 	table.mendMargins(p.ordered)
 	if t.err != nil {
@@ -45,6 +42,24 @@ func (p *plan) learnByMixture(cells *draft, l binned, first *denoiser, merged *g
 	byGuess := l.classesOf(t, interpolate(t, merged, l.blocks, expected, cells.mean))
 	// In a large table, context adds little to the mixture, and would double the time.
 	return learn(t, l, pick(n <= 4*mostTerms, p.ordered, nil), byGuess, cells.mean), byGuess
+}
+
+// meanSquaredMove returns how far the estimates lie from the noisy counts, in a sample of the cells.
+func (d *denoiser) meanSquaredMove() float64 {
+	const short = tile / 4
+	n := len(d.bin)
+	var estimates [short]float64
+	var squares, count float64
+	for k, every := 0, max(n/sampled, 1); scattered(k, every)*short < n; k++ {
+		lo := scattered(k, every) * short
+		noisy := d.level.noisy[lo:min(lo+short, n)]
+		d.estimates(estimates[:len(noisy)], lo)
+		for i, y := range noisy {
+			squares += float64((y - estimates[i]) * (y - estimates[i]))
+		}
+		count += float64(len(noisy))
+	}
+	return squares / count
 }
 
 // fitMixture returns the table of a mixture that is fitted to a table's margins. The noise on

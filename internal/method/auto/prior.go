@@ -171,11 +171,12 @@ func (s *scale) setBase(c *class) {
 }
 
 // judge fills in the posterior means of a class's bins, and unless that is nil, their weights. Both are in counts.
+// It returns the expected squared error of the class's blocks together, in variances of their noise.
 //
 // A weight is the posterior variance, widened by the estimate, since the prior may
 // be wrong. A block that is surely empty thus adds no noise to its parent, and a
 // full one counts as in least squares.
-func (s *scale) judge(c *class, means, weights *table) {
+func (s *scale) judge(c *class, means, weights *table) (risk float64) {
 	left, right := make([][3]float64, len(s.values)+1), make([][3]float64, len(s.values)+1)
 	add := func(sum [3]float64, weight, a float64) [3]float64 {
 		return [3]float64{sum[0] + weight, sum[1] + weight*a, sum[2] + weight*a*a}
@@ -199,16 +200,18 @@ func (s *scale) judge(c *class, means, weights *table) {
 			}
 			mean := moments[1] / moments[0]
 			means[c.id][k*s.bins+e.bin] = float32(mean)
-			if weights == nil {
-				continue
-			}
 			spread := max(moments[2]/moments[0]-mean*mean, 0)
 			y := s.middle(e.bin)
 			pass := pick(e.bin == s.bins-1, 1, s.passing(y))
-			weight := spread + pass*(kind.variance-spread) + weightPerCount*(mean+pass*(y/s.unit-mean))/s.unit
-			weights[c.id][k*s.bins+e.bin] = float32(max(min(kind.variance, weight+1e-9*kind.variance), leastWeight))
+			spread += pass * (kind.variance - spread)
+			risk += e.count * spread / max(kind.variance, leastWeight)
+			if weights != nil {
+				weight := spread + weightPerCount*(mean+pass*(y/s.unit-mean))/s.unit
+				weights[c.id][k*s.bins+e.bin] = float32(max(min(kind.variance, weight+1e-9*kind.variance), leastWeight))
+			}
 		}
 	}
+	return risk
 }
 
 // leastWeight keeps a weight above 0 in single precision, where the noise all but vanishes.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/dphist/dphist/internal/grid"
+	"github.com/dphist/dphist/internal/large"
 )
 
 // A storedLevel is the public description of one level. Release files keep it,
@@ -138,6 +139,7 @@ func (s storedLevel) law(gaussian, last bool) (law, error) {
 // fill gives the measured blocks their values.
 func (l *level) fill(noisy, stops []float64) error {
 	next, mayStop := 0, l.own < l.rest
+	l.noisy = large.Make[float64](grid.Size(l.shape))
 	for i := range l.noisy {
 		if l.state != nil && l.state[i] == unmeasured {
 			continue

@@ -71,6 +71,7 @@ const (
 	markSlope       = 0.1 // of the noisy count, in a mark
 	markFloor       = 0.4 // relative to the mean mark
 	lineRadius      = 20
+	faintLoss       = 0.01 // the share of the squared error that may be owed to a context too faint for the sample
 )
 
 // Periods.
@@ -114,7 +115,7 @@ const (
 	noiseLeft   = 0.2  // the share of the noise's variance that a first estimate still has
 	emptyGuess  = 0.02 // a guess at which a cell is read half by its sign, in deviations
 	mostRoom    = 0.25 // how far a cell may move in one step, in deviations
-	marginRoom  = 0.8  // the same on three axes or more, where sums matter more
+	marginRoom  = 0.6  // the same on three axes or more, where sums matter more
 	leastSpread = 0.05 // the least variance of a sum's bias, relative to its room
 	thinSlice   = 64   // the fewest cells in a part of a margin that has very many
 	totalLimit  = 0.3  // how far the total may stay from the noisy one, in deviations

@@ -68,9 +68,7 @@ func newWindowSums(shape []int, ordered []bool) *windowSums {
 			s.across = append(s.across, axis{a, n, grid.Size(shape[a+1:]), rows, slices.Contains(spanned, a)})
 		}
 	}
-	plane := s.across[len(s.across)-1].n
-	s.height = ceilDiv(plane, ceilDiv(plane, tile/padded(s.width)))
-	s.tiles = grid.Size(shape) / s.length / plane * ceilDiv(plane, s.height) * ceilDiv(s.length, s.width)
+	s.stackRows(tile)
 	for _, radii := range windowRadii(shape, ordered, spanned) {
 		w := window{along: radii[along]}
 		if w.along >= s.length-1 || w.along > max(lineRadius, s.length/4) {
@@ -82,6 +80,13 @@ func newWindowSums(shape []int, ordered []bool) *windowSums {
 		s.windows = append(s.windows, w)
 	}
 	return s
+}
+
+// stackRows gives each tile as many rows as fit in so many blocks, and at least one.
+func (s *windowSums) stackRows(blocks int) {
+	rows, plane := s.across[0].rows, s.across[len(s.across)-1].n
+	s.height = ceilDiv(plane, ceilDiv(plane, max(blocks/padded(s.width), 1)))
+	s.tiles = rows / plane * ceilDiv(plane, s.height) * ceilDiv(s.length, s.width)
 }
 
 // windowRadii lists boxes of growing size on the ordered axes; the lines through
@@ -180,17 +185,21 @@ func (s *windowSums) along(scratch *[tile]uint8, of classing, p *place, k int) [
 	return scratch[:p.n]
 }
 
-// eachTile calls work on every so many tiles, in pieces of about a grain of blocks. begin gives the work for a piece.
+// eachTile calls work on one in every so many tiles, in pieces of about a grain of blocks. begin gives the work for a piece.
 func (s *windowSums) eachTile(every int, begin func(piece int) func(p *place)) {
 	s.runBy(ceilDiv(s.tiles, every), s.tilesPerPiece(), func(lo, hi int) {
 		work, p := begin(lo/s.tilesPerPiece()), new(place)
 		for k := lo; k < hi; k++ {
-			s.locate(p, k*every)
+			s.locate(p, min(scattered(k, every), s.tiles-1))
 			p.last = k == hi-1
 			work(p)
 		}
 	})
 }
+
+// scattered picks one index from run k of so many. Its place follows the golden ratio, since
+// even steps could fall in time with an axis, and miss most of its slices.
+func scattered(k, run int) int { return k*run + int(uint64(uint32(k)*0x9e3779b9)*uint64(run)>>32) }
 
 func (s *windowSums) tilesPerPiece() int { return grain / (s.width * s.height) }
 
