@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -31,55 +30,23 @@ func (b *Bins) SetShown(shown []string, missing bool) error {
 	return nil
 }
 
-// Labels numbers the labels of an open axis in the order of their arrival. They and
-// that order are private. It is safe to share.
-type Labels struct {
-	mu      sync.RWMutex
-	numbers textTable
-	labels  []string
-}
-
-// NewLabels returns an empty set.
-func NewLabels() *Labels { return &Labels{} }
-
-// Number returns that of a canonical label, which may be new.
-func (m *Labels) Number(label []byte) int {
-	m.mu.RLock()
-	number := m.numbers.get(label)
-	m.mu.RUnlock()
-	if number >= 0 {
-		return number
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	number = m.numbers.get(label)
-	if number < 0 {
-		number = len(m.labels)
-		m.labels = append(m.labels, string(label))
-		m.numbers.put(m.labels[number], number)
-	}
-	return number
-}
-
-// All returns the labels met so far, by number. The caller must not change them.
-func (m *Labels) All() []string {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.labels
-}
-
 type openCoder struct {
 	*Bins
 	notation Notation
 	met      *Labels
 }
 
-func (c *openCoder) Code(v Value) int {
-	var buf [foldRoom]byte
+func (c *openCoder) label(buf []byte, v Value) ([]byte, Reason) {
 	label, why := openLabel(buf[:0], v, &c.notation)
 	if c.Missing >= 0 && (why == NoValue || v.kind == textKind && isNA(bytes.TrimSpace(v.text))) {
-		label, why = append(buf[:0], MissingLabel...), readable
+		return append(buf[:0], MissingLabel...), readable
 	}
+	return label, why
+}
+
+func (c *openCoder) Code(v Value) int {
+	var buf [foldRoom]byte
+	label, why := c.label(buf[:0], v)
 	switch {
 	case why != readable:
 		return int(why)

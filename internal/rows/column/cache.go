@@ -3,6 +3,8 @@ package column
 import (
 	"encoding/binary"
 	"unsafe"
+
+	"github.com/dphist/dphist/internal/value"
 )
 
 const (
@@ -12,7 +14,30 @@ const (
 
 // A Cache remembers the codes of short texts, by their bytes as written. It
 // spares them the removal of quotes, parsing and folding.
-type Cache struct{ slots *cacheSlots }
+type Cache struct {
+	slots   *cacheSlots
+	resting int // batches for which it is passed over
+}
+
+// cacheRest is for how many batches a cache that often misses is passed over.
+const cacheRest = 31
+
+// Rests reports whether to pass the cache over for the next batch.
+func (c *Cache) Rests() bool {
+	if c.resting == 0 {
+		return false
+	}
+	c.resting--
+	return true
+}
+
+// Missed tells the cache how it did on a batch. It is given up sooner where labels can be
+// coded in batches, as misses then cost several times as much.
+func (c *Cache) Missed(misses, rows int, labels *value.LabelBatch) {
+	if misses > rows*3/4 || labels != nil && misses > rows/4 {
+		c.resting = cacheRest
+	}
+}
 
 type cacheSlots [1 << cacheBits]cacheSlot
 

@@ -14,15 +14,17 @@ type Reader struct {
 	// Null is the code of a row with no value.
 	Null int64
 
-	cache Cache
-	memo  *[memoSlots]memoSlot
-	times *value.Times
-	wide  []int64
+	cache  Cache
+	misses int               // of the cache, in this batch
+	labels *value.LabelBatch // or nil
+	memo   *[memoSlots]memoSlot
+	times  *value.Times
+	wide   []int64
 }
 
 // NewReader returns a reader for a type that has been resolved.
 func NewReader(t Type, u Use) *Reader {
-	r := &Reader{Use: u, Type: t, Null: u.Code(value.Value{})}
+	r := &Reader{Use: u, Type: t, Null: u.Code(value.Value{}), labels: value.NewLabelBatch(u.Coder)}
 	if t.Meaning == Timestamp && t.isWhole() && u.Role == Coded {
 		r.times = value.NewTimes(u.Coder, t.PerSecond, t.location)
 	}
@@ -56,8 +58,12 @@ func Read[T Code](dst []T, r *Reader, v *Vector, first int) {
 		for i := range dst {
 			dst[i] = T(r.Code(t.Value(v, first+i)))
 		}
+	case r.labels != nil && r.cache.Rests():
+		value.CodeLabels(dst, r.labels, func(row int) value.Value { return t.Value(v, first+row) })
 	default:
+		r.misses = 0
 		readTexts(dst, r, v, first)
+		r.cache.Missed(r.misses, len(dst), r.labels)
 	}
 }
 

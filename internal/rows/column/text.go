@@ -1,6 +1,10 @@
 package column
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/dphist/dphist/internal/value"
+)
 
 // inlineView is the longest text that a view holds itself.
 const inlineView = 12
@@ -64,7 +68,7 @@ func readViews[T Code](dst []T, r *Reader, v *Vector, first int) {
 		key := (*[2]uint64)(unsafe.Pointer(&views[i]))
 		s := slots.find(key[0], key[1], viewKey)
 		if s == nil {
-			s = slots.add(key[0], key[1], viewKey, r.Code(r.Type.Value(v, first+i)))
+			s = slots.add(key[0], key[1], viewKey, r.codeMissed(r.Type.Value(v, first+i)))
 		}
 		dst[i] = T(s.code)
 	}
@@ -73,7 +77,7 @@ func readViews[T Code](dst []T, r *Reader, v *Vector, first int) {
 // codeText codes text, through the cache if it is short. It may read up to the text's capacity.
 func (r *Reader) codeText(text []byte) int64 {
 	if len(text) >= keyBytes {
-		return r.Code(r.Type.textValue(text))
+		return r.codeMissed(r.Type.textValue(text))
 	}
 	var key *[keyBytes]byte
 	if cap(text) >= keyBytes {
@@ -85,7 +89,12 @@ func (r *Reader) codeText(text []byte) int64 {
 	k0, k1, k2 := keyOf(key, uint32(len(text)))
 	s := r.cache.slots.find(k0, k1, k2)
 	if s == nil {
-		s = r.cache.slots.add(k0, k1, k2, r.Code(r.Type.textValue(text)))
+		s = r.cache.slots.add(k0, k1, k2, r.codeMissed(r.Type.textValue(text)))
 	}
 	return s.code
+}
+
+func (r *Reader) codeMissed(v value.Value) int64 {
+	r.misses++
+	return r.Code(v)
 }

@@ -75,14 +75,16 @@ type reader struct {
 	fields column.Fields
 
 	cache   column.Cache
-	resting int // batches for which the cache is passed over
+	labels  *value.LabelBatch         // or nil
+	value   func(row int) value.Value // of the fields
 	numbers []float64
 	others  []int32
 	firsts  []int32 // of the rows whose people are read
 }
 
 func newReader(u column.Use, s *scanner) *reader {
-	r := &reader{Use: u, mark: '.'}
+	r := &reader{Use: u, mark: '.', labels: value.NewLabelBatch(u.Coder)}
+	r.value = func(row int) value.Value { return value.Text(s.value(r.fields.At(row))) }
 	r.code = func(field []byte) int64 { return r.Code(value.Text(s.value(field))) }
 	if u.Notation.DecimalComma {
 		r.mark = ','
@@ -92,17 +94,15 @@ func newReader(u column.Use, s *scanner) *reader {
 	return r
 }
 
-// cacheRest is for how many batches a cache that mostly misses is passed over.
-const cacheRest = 31
-
 func read[T column.Code](dst []T, r *reader, f *column.Fields) {
-	if r.resting == 0 {
-		if column.ReadFields(dst, &r.cache, f, r.code) > len(dst)*3/4 {
-			r.resting = cacheRest
-		}
+	if !r.cache.Rests() {
+		r.cache.Missed(column.ReadFields(dst, &r.cache, f, r.code), len(dst), r.labels)
 		return
 	}
-	r.resting--
+	if r.labels != nil {
+		value.CodeLabels(dst, r.labels, r.value)
+		return
+	}
 	if !value.TakesFloats(r.Coder) {
 		for i := range dst {
 			dst[i] = T(r.code(f.At(i)))
