@@ -50,7 +50,19 @@ func autoResults(n int) map[string]any {
 	kernels.AddWrapping(wrapped[:n], wrapped[n:])
 	tally := [3][]float64{slices.Clone(b), slices.Clone(b), slices.Clone(b)}
 	kernels.TallyPositives(tally[0], tally[1], tally[2], a)
+	var marksOf [128]uint16
+	for i := range marksOf {
+		marksOf[i] = uint16(rng.Uint32())
+	}
+	marks, running, total, runs := make([]uint16, n), make([]uint32, n), uint32(1<<32-99_999), make([]float32, n/48)
+	kernels.RunningMarks(marks, running, linear, &marksOf, &total)
+	kernels.SumRuns32(runs, a32, 48)
+	blended, scales := make([]float32, n), make([]float32, n)
+	kernels.OverBlend32(scales, a32, b32, scaled, 0.2, 0.7, 0.1)
+	kernels.Blend32(blended, a32, b32, scaled, scales, 0.3, 0.4, 0.6)
 	return map[string]any{
+		"OverBlend32": scales, "Blend32": blended,
+		"RunningMarks": []any{marks, running, total}, "SumRuns32": runs,
 		"TallyPositives": tally,
 		"FillGuesses":    []any{filled, weights, guesses}, "AddWrapping": wrapped,
 		"the kernels of cells": cellResults(a, b, linear, logs),

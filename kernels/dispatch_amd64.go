@@ -632,6 +632,64 @@ func AddWrapping(dst, src []uint32) {
 	generic.AddWrapping(dst[n:], src[n:])
 }
 
+// SumRuns32 is [generic.SumRuns32].
+func SumRuns32(dst, src []float32, fan int) {
+	src = src[:len(dst)*fan]
+	if fan%generic.Lanes == 0 {
+		switch active {
+		case AVX512:
+			sumRuns32AVX512(dst, src, fan)
+			return
+		case AVX2:
+			sumRuns32AVX2(dst, src, fan)
+			return
+		}
+	}
+	generic.SumRuns32(dst, src, fan)
+}
+
+// Blend32 is [generic.Blend32].
+func Blend32(dst, x, y, z, scale []float32, a, b, c float32) {
+	n := len(dst) &^ 15
+	switch active {
+	case AVX512:
+		blend32AVX512(dst[:n], x[:n], y[:n], z[:n], scale[:n], a, b, c)
+	case AVX2:
+		blend32AVX2(dst[:n], x[:n], y[:n], z[:n], scale[:n], a, b, c)
+	default:
+		n = 0
+	}
+	generic.Blend32(dst[n:], x[n:], y[n:], z[n:], scale[n:], a, b, c)
+}
+
+// OverBlend32 is [generic.OverBlend32].
+func OverBlend32(dst, x, y, z []float32, a, b, c float32) {
+	n := len(dst) &^ 15
+	switch active {
+	case AVX512:
+		overBlend32AVX512(dst[:n], x[:n], y[:n], z[:n], a, b, c)
+	case AVX2:
+		overBlend32AVX2(dst[:n], x[:n], y[:n], z[:n], a, b, c)
+	default:
+		n = 0
+	}
+	generic.OverBlend32(dst[n:], x[n:], y[n:], z[n:], a, b, c)
+}
+
+// RunningMarks is [generic.RunningMarks].
+func RunningMarks(marks []uint16, sums []uint32, bins []uint8, table *[128]uint16, sum *uint32) {
+	n := len(marks) &^ 15
+	switch active {
+	case AVX512:
+		runningMarksAVX512(marks[:n], sums[:n], bins[:n], table, sum)
+	case AVX2:
+		runningMarksAVX2(marks[:n], sums[:n], bins[:n], table, sum)
+	default:
+		n = 0
+	}
+	generic.RunningMarks(marks[n:], sums[n:], bins[n:], table, sum)
+}
+
 // Product is [generic.Product].
 func Product(dst, addend, a, b []float32, p *Sizes) {
 	checkProduct(dst, addend, a, b, p)
@@ -1107,6 +1165,12 @@ func bestSplitAVX2(scores *[8]float64, cuts *[8]float64, prefix []float64, first
 func bestSplitAVX512(scores *[8]float64, cuts *[8]float64, prefix []float64, first float64, length float64, base float64, mean float64)
 
 //go:noescape
+func blend32AVX2(dst []float32, x []float32, y []float32, z []float32, scale []float32, a float32, b float32, c float32)
+
+//go:noescape
+func blend32AVX512(dst []float32, x []float32, y []float32, z []float32, scale []float32, a float32, b float32, c float32)
+
+//go:noescape
 func contendersAVX2(marked []uint64, scores []int64, words []uint32, top int64, rate float64, limit float64)
 
 //go:noescape
@@ -1551,6 +1615,12 @@ func nudgeCappedAVX2(dst []float64, step []float64, most float64)
 func nudgeCappedAVX512(dst []float64, step []float64, most float64)
 
 //go:noescape
+func overBlend32AVX2(dst []float32, x []float32, y []float32, z []float32, a float32, b float32, c float32)
+
+//go:noescape
+func overBlend32AVX512(dst []float32, x []float32, y []float32, z []float32, a float32, b float32, c float32)
+
+//go:noescape
 func placesAVX2(places []uint32, owners []uint32, blocks []byte, arrivals [][3]uint64, size uint32) bool
 
 //go:noescape
@@ -1588,6 +1658,12 @@ func rowBlocksAVX2(blocks []byte, arrivals [][3]uint64) int
 
 //go:noescape
 func rowBlocksAVX512(blocks []byte, arrivals [][3]uint64) int
+
+//go:noescape
+func runningMarksAVX2(marks []uint16, sums []uint32, bins []uint8, table *[128]uint16, sum *uint32)
+
+//go:noescape
+func runningMarksAVX512(marks []uint16, sums []uint32, bins []uint8, table *[128]uint16, sum *uint32)
 
 //go:noescape
 func runningRowsAVX2(dst [][8]float64, rows [][8]float64, a []float64, b []float64, first int, step int)
@@ -1630,6 +1706,12 @@ func sumOrAVX2(x []int64) (int64, int64)
 
 //go:noescape
 func sumOrAVX512(x []int64) (int64, int64)
+
+//go:noescape
+func sumRuns32AVX2(dst []float32, src []float32, fan int)
+
+//go:noescape
+func sumRuns32AVX512(dst []float32, src []float32, fan int)
 
 //go:noescape
 func sumsOfFiveAVX2(dst []float32, src []float32, stride int)

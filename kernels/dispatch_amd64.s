@@ -95,6 +95,12 @@ TEXT ·bestSplitAVX2(SB), NOSPLIT, $0
 TEXT ·bestSplitAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·bestSplitAVX512(SB)
 
+TEXT ·blend32AVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·blend32AVX2(SB)
+
+TEXT ·blend32AVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·blend32AVX512(SB)
+
 TEXT ·contendersAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·contendersAVX2(SB)
 
@@ -539,6 +545,12 @@ TEXT ·nudgeCappedAVX2(SB), NOSPLIT, $0
 TEXT ·nudgeCappedAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·nudgeCappedAVX512(SB)
 
+TEXT ·overBlend32AVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·overBlend32AVX2(SB)
+
+TEXT ·overBlend32AVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·overBlend32AVX512(SB)
+
 TEXT ·placesAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·placesAVX2(SB)
 
@@ -577,6 +589,12 @@ TEXT ·rowBlocksAVX2(SB), NOSPLIT, $0
 
 TEXT ·rowBlocksAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·rowBlocksAVX512(SB)
+
+TEXT ·runningMarksAVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·runningMarksAVX2(SB)
+
+TEXT ·runningMarksAVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·runningMarksAVX512(SB)
 
 TEXT ·runningRowsAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·runningRowsAVX2(SB)
@@ -619,6 +637,12 @@ TEXT ·sumOrAVX2(SB), NOSPLIT, $0
 
 TEXT ·sumOrAVX512(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·sumOrAVX512(SB)
+
+TEXT ·sumRuns32AVX2(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·sumRuns32AVX2(SB)
+
+TEXT ·sumRuns32AVX512(SB), NOSPLIT, $0
+	JMP github·com∕dphist∕dphist∕kernels∕amd64·sumRuns32AVX512(SB)
 
 TEXT ·sumsOfFiveAVX2(SB), NOSPLIT, $0
 	JMP github·com∕dphist∕dphist∕kernels∕amd64·sumsOfFiveAVX2(SB)

@@ -242,6 +242,27 @@ func AddWrapping(dst, src []uint32) {
 	generic.AddWrapping(dst, src)
 }
 
+// SumRuns32 is [generic.SumRuns32].
+func SumRuns32(dst, src []float32, fan int) {
+	src = src[:len(dst)*fan]
+	generic.SumRuns32(dst, src, fan)
+}
+
+// Blend32 is [generic.Blend32].
+func Blend32(dst, x, y, z, scale []float32, a, b, c float32) {
+	generic.Blend32(dst, x, y, z, scale, a, b, c)
+}
+
+// OverBlend32 is [generic.OverBlend32].
+func OverBlend32(dst, x, y, z []float32, a, b, c float32) {
+	generic.OverBlend32(dst, x, y, z, a, b, c)
+}
+
+// RunningMarks is [generic.RunningMarks].
+func RunningMarks(marks []uint16, sums []uint32, bins []uint8, table *[128]uint16, sum *uint32) {
+	generic.RunningMarks(marks, sums, bins, table, sum)
+}
+
 // Product is [generic.Product].
 func Product(dst, addend, a, b []float32, p *Sizes) {
 	checkProduct(dst, addend, a, b, p)

@@ -53,6 +53,15 @@ func repeat[T any](dst, src []T, fan, first int) {
 			}
 		}
 	}
+	if fan < 8 && first == fan { // each value spills into the next one's place
+		for ; len(dst) >= 8; dst, src = dst[fan:], src[1:] {
+			to, v := (*[8]T)(dst), src[0]
+			to[0], to[1], to[2], to[3] = v, v, v, v
+			if fan > 4 {
+				to[4], to[5], to[6] = v, v, v
+			}
+		}
+	}
 	for k, count := 0, first; len(dst) > 0; k, count = k+1, fan {
 		run, v := dst[:min(count, len(dst))], src[k]
 		dst = dst[len(run):]

@@ -96,6 +96,11 @@ func sumRuns[T Number](dst, src []T, fan int) {
 		}
 		return
 	}
+	if floats, ok := any(src).([]float32); ok && fan%16 == 0 && fan <= Grain {
+		whole := min(len(dst), len(src)/fan)
+		kernels.SumRuns32(any(dst).([]float32)[:whole], floats, fan)
+		dst, src = dst[whole:], src[whole*fan:]
+	}
 	if floats, ok := any(src).([]float32); ok && fan >= 64 {
 		for i := range dst {
 			dst[i] = T(kernels.Sum32(floats[i*fan : min((i+1)*fan, len(src))]))

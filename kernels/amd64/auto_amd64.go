@@ -81,6 +81,18 @@ func fillGuessesAVX2(mean []float64, weight []float64, guess []float32, known []
 func addWrappingAVX2(dst []uint32, src []uint32)
 
 //go:noescape
+func sumRuns32AVX2(dst []float32, src []float32, fan int)
+
+//go:noescape
+func runningMarksAVX2(marks []uint16, sums []uint32, bins []uint8, table *[128]uint16, sum *uint32)
+
+//go:noescape
+func blend32AVX2(dst []float32, x []float32, y []float32, z []float32, scale []float32, a float32, b float32, c float32)
+
+//go:noescape
+func overBlend32AVX2(dst []float32, x []float32, y []float32, z []float32, a float32, b float32, c float32)
+
+//go:noescape
 func linearBinsAVX512(dst []uint8, src []float64, scale float64, offset float64, top float64)
 
 //go:noescape
@@ -157,3 +169,15 @@ func fillGuessesAVX512(mean []float64, weight []float64, guess []float32, known 
 
 //go:noescape
 func addWrappingAVX512(dst []uint32, src []uint32)
+
+//go:noescape
+func sumRuns32AVX512(dst []float32, src []float32, fan int)
+
+//go:noescape
+func runningMarksAVX512(marks []uint16, sums []uint32, bins []uint8, table *[128]uint16, sum *uint32)
+
+//go:noescape
+func blend32AVX512(dst []float32, x []float32, y []float32, z []float32, scale []float32, a float32, b float32, c float32)
+
+//go:noescape
+func overBlend32AVX512(dst []float32, x []float32, y []float32, z []float32, a float32, b float32, c float32)

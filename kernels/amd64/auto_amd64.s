@@ -472,7 +472,7 @@ rowsTest:
 	RET
 
 // func lookUpEstimatesAVX2(dst []float64, noisy []float64, class []uint8, bins []uint8, table *[32][256]float32, from float64, slope float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lookUpEstimatesAVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         noisy_base+24(FP), CX
@@ -488,6 +488,8 @@ TEXT ·lookUpEstimatesAVX2(SB), NOSPLIT, $0-120
 	JMP          cellsTest
 
 cells:
+	PREFETCHT1   16384(CX)(R8*8)
+	PREFETCHT1   16384(AX)(R8*8)
 	VXORPS       Y6, Y6, Y6
 	VPMOVZXBD    (DX)(R8*1), Y4
 	VPMOVZXBD    (BX)(R8*1), Y5
@@ -548,7 +550,7 @@ DATA allffffffffffffffff<>+56(SB)/8, $0xffffffffffffffff
 GLOBL allffffffffffffffff<>(SB), RODATA|NOPTR, $64
 
 // func addResidualsAVX2(means []float32, capped []float32, residuals []float32, squares []float32, mean []float64, noisy []float64, most float32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·addResidualsAVX2(SB), NOSPLIT, $0-148
 	MOVQ         means_base+0(FP), AX
 	MOVQ         capped_base+24(FP), CX
@@ -562,6 +564,8 @@ TEXT ·addResidualsAVX2(SB), NOSPLIT, $0-148
 	JMP          cellsTest
 
 cells:
+	PREFETCHT1  16384(SI)(R9*8)
+	PREFETCHT1  16384(DI)(R9*8)
 	VMOVUPS     (SI)(R9*8), Y1
 	VMOVUPS     32(SI)(R9*8), Y2
 	VMOVUPS     (DI)(R9*8), Y3
@@ -1150,6 +1154,209 @@ cellsTest:
 	VZEROUPPER
 	RET
 
+// func sumRuns32AVX2(dst []float32, src []float32, fan int)
+// Requires: AVX
+TEXT ·sumRuns32AVX2(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ fan+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	JMP  runsTest
+
+runs:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	XORQ   DI, DI
+	JMP    cellsTest
+
+cells:
+	VADDPS (CX)(DI*4), Y0, Y0
+	VADDPS 32(CX)(DI*4), Y1, Y1
+	ADDQ   $0x00000010, DI
+
+cellsTest:
+	CMPQ         DI, DX
+	JL           cells
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VMOVHLPS     X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDSS       X1, X0, X0
+	VMOVSS       X0, (AX)(SI*4)
+	LEAQ         (CX)(DX*4), CX
+	ADDQ         $0x00000001, SI
+
+runsTest:
+	CMPQ SI, BX
+	JL   runs
+	VZEROUPPER
+	RET
+
+// func runningMarksAVX2(marks []uint16, sums []uint32, bins []uint8, table *[128]uint16, sum *uint32)
+// Requires: AVX, AVX2
+TEXT ·runningMarksAVX2(SB), NOSPLIT, $0-88
+	MOVQ         marks_base+0(FP), AX
+	MOVQ         sums_base+24(FP), CX
+	MOVQ         bins_base+48(FP), DX
+	MOVQ         table+72(FP), BX
+	MOVQ         sum+80(FP), SI
+	VBROADCASTSS (SI), Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      all0000000700000007<>+0(SB), Y1
+	MOVQ         marks_len+8(FP), DI
+	XORQ         R8, R8
+	JMP          cellsTest
+
+cells:
+	VXORPS       Y4, Y4, Y4
+	VPMOVZXBD    (DX)(R8*1), Y2
+	VPSLLD       $0x04, Y2, Y3
+	VPAND        all0000001000000010<>+0(SB), Y3, Y3
+	VPAND        all0000007e0000007e<>+0(SB), Y2, Y2
+	VMOVUPS      allffffffffffffffff<>+0(SB), Y5
+	VPGATHERDD   Y5, (BX)(Y2*2), Y4
+	VPSRLVD      Y3, Y4, Y4
+	VPAND        all0000ffff0000ffff<>+0(SB), Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X2
+	VPACKUSDW    X2, X4, X2
+	VMOVUPS      X2, (AX)(R8*2)
+	VPSLLDQ      $0x04, Y4, Y2
+	VPADDD       Y2, Y4, Y4
+	VPSLLDQ      $0x08, Y4, Y2
+	VPADDD       Y2, Y4, Y4
+	VPSHUFD      $0xff, Y4, Y2
+	VPERM2I128   $0x08, Y2, Y2, Y2
+	VPADDD       Y2, Y4, Y4
+	VPERMD       Y4, Y1, Y2
+	VPADDD       Y0, Y4, Y4
+	VPADDD       Y2, Y0, Y0
+	VMOVUPS      Y4, (CX)(R8*4)
+	ADDQ         $0x00000008, R8
+
+cellsTest:
+	CMPQ   R8, DI
+	JL     cells
+	VMOVSS X0, (SI)
+	VZEROUPPER
+	RET
+
+DATA all0000000700000007<>+0(SB)/8, $0x0000000700000007
+DATA all0000000700000007<>+8(SB)/8, $0x0000000700000007
+DATA all0000000700000007<>+16(SB)/8, $0x0000000700000007
+DATA all0000000700000007<>+24(SB)/8, $0x0000000700000007
+DATA all0000000700000007<>+32(SB)/8, $0x0000000700000007
+DATA all0000000700000007<>+40(SB)/8, $0x0000000700000007
+DATA all0000000700000007<>+48(SB)/8, $0x0000000700000007
+DATA all0000000700000007<>+56(SB)/8, $0x0000000700000007
+GLOBL all0000000700000007<>(SB), RODATA|NOPTR, $64
+
+DATA all0000001000000010<>+0(SB)/8, $0x0000001000000010
+DATA all0000001000000010<>+8(SB)/8, $0x0000001000000010
+DATA all0000001000000010<>+16(SB)/8, $0x0000001000000010
+DATA all0000001000000010<>+24(SB)/8, $0x0000001000000010
+DATA all0000001000000010<>+32(SB)/8, $0x0000001000000010
+DATA all0000001000000010<>+40(SB)/8, $0x0000001000000010
+DATA all0000001000000010<>+48(SB)/8, $0x0000001000000010
+DATA all0000001000000010<>+56(SB)/8, $0x0000001000000010
+GLOBL all0000001000000010<>(SB), RODATA|NOPTR, $64
+
+DATA all0000007e0000007e<>+0(SB)/8, $0x0000007e0000007e
+DATA all0000007e0000007e<>+8(SB)/8, $0x0000007e0000007e
+DATA all0000007e0000007e<>+16(SB)/8, $0x0000007e0000007e
+DATA all0000007e0000007e<>+24(SB)/8, $0x0000007e0000007e
+DATA all0000007e0000007e<>+32(SB)/8, $0x0000007e0000007e
+DATA all0000007e0000007e<>+40(SB)/8, $0x0000007e0000007e
+DATA all0000007e0000007e<>+48(SB)/8, $0x0000007e0000007e
+DATA all0000007e0000007e<>+56(SB)/8, $0x0000007e0000007e
+GLOBL all0000007e0000007e<>(SB), RODATA|NOPTR, $64
+
+DATA all0000ffff0000ffff<>+0(SB)/8, $0x0000ffff0000ffff
+DATA all0000ffff0000ffff<>+8(SB)/8, $0x0000ffff0000ffff
+DATA all0000ffff0000ffff<>+16(SB)/8, $0x0000ffff0000ffff
+DATA all0000ffff0000ffff<>+24(SB)/8, $0x0000ffff0000ffff
+DATA all0000ffff0000ffff<>+32(SB)/8, $0x0000ffff0000ffff
+DATA all0000ffff0000ffff<>+40(SB)/8, $0x0000ffff0000ffff
+DATA all0000ffff0000ffff<>+48(SB)/8, $0x0000ffff0000ffff
+DATA all0000ffff0000ffff<>+56(SB)/8, $0x0000ffff0000ffff
+GLOBL all0000ffff0000ffff<>(SB), RODATA|NOPTR, $64
+
+// func blend32AVX2(dst []float32, x []float32, y []float32, z []float32, scale []float32, a float32, b float32, c float32)
+// Requires: AVX
+TEXT ·blend32AVX2(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	MOVQ         z_base+72(FP), BX
+	VBROADCASTSS a+120(FP), Y0
+	VBROADCASTSS b+124(FP), Y1
+	VBROADCASTSS c+128(FP), Y2
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	JMP          cellsTest
+
+cells:
+	VMULPS  (CX)(DI*4), Y0, Y3
+	VMULPS  (DX)(DI*4), Y1, Y4
+	VADDPS  Y4, Y3, Y3
+	VMULPS  (BX)(DI*4), Y2, Y4
+	VADDPS  Y4, Y3, Y3
+	MOVQ    scale_base+96(FP), R8
+	VMULPS  (R8)(DI*4), Y3, Y3
+	VMOVUPS Y3, (AX)(DI*4)
+	ADDQ    $0x00000008, DI
+
+cellsTest:
+	CMPQ DI, SI
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func overBlend32AVX2(dst []float32, x []float32, y []float32, z []float32, a float32, b float32, c float32)
+// Requires: AVX
+TEXT ·overBlend32AVX2(SB), NOSPLIT, $0-108
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	MOVQ         z_base+72(FP), BX
+	VBROADCASTSS a+96(FP), Y0
+	VBROADCASTSS b+100(FP), Y1
+	VBROADCASTSS c+104(FP), Y2
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	JMP          cellsTest
+
+cells:
+	VMULPS  (CX)(DI*4), Y0, Y3
+	VMULPS  (DX)(DI*4), Y1, Y4
+	VADDPS  Y4, Y3, Y3
+	VMULPS  (BX)(DI*4), Y2, Y4
+	VADDPS  Y4, Y3, Y3
+	VADDPS  all1e3ce5081e3ce508<>+0(SB), Y3, Y3
+	MOVQ    y_base+48(FP), R8
+	VMOVUPS (R8)(DI*4), Y4
+	VDIVPS  Y3, Y4, Y3
+	VMOVUPS Y3, (AX)(DI*4)
+	ADDQ    $0x00000008, DI
+
+cellsTest:
+	CMPQ DI, SI
+	JL   cells
+	VZEROUPPER
+	RET
+
+DATA all1e3ce5081e3ce508<>+0(SB)/8, $0x1e3ce5081e3ce508
+DATA all1e3ce5081e3ce508<>+8(SB)/8, $0x1e3ce5081e3ce508
+DATA all1e3ce5081e3ce508<>+16(SB)/8, $0x1e3ce5081e3ce508
+DATA all1e3ce5081e3ce508<>+24(SB)/8, $0x1e3ce5081e3ce508
+DATA all1e3ce5081e3ce508<>+32(SB)/8, $0x1e3ce5081e3ce508
+DATA all1e3ce5081e3ce508<>+40(SB)/8, $0x1e3ce5081e3ce508
+DATA all1e3ce5081e3ce508<>+48(SB)/8, $0x1e3ce5081e3ce508
+DATA all1e3ce5081e3ce508<>+56(SB)/8, $0x1e3ce5081e3ce508
+GLOBL all1e3ce5081e3ce508<>(SB), RODATA|NOPTR, $64
+
 // func linearBinsAVX512(dst []uint8, src []float64, scale float64, offset float64, top float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
 TEXT ·linearBinsAVX512(SB), NOSPLIT, $0-72
@@ -1543,7 +1750,7 @@ rowsTest:
 	RET
 
 // func lookUpEstimatesAVX512(dst []float64, noisy []float64, class []uint8, bins []uint8, table *[32][256]float32, from float64, slope float64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·lookUpEstimatesAVX512(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         noisy_base+24(FP), CX
@@ -1559,6 +1766,10 @@ TEXT ·lookUpEstimatesAVX512(SB), NOSPLIT, $0-120
 	JMP          cellsTest
 
 cells:
+	PREFETCHT1    16384(CX)(R8*8)
+	PREFETCHT1    16448(CX)(R8*8)
+	PREFETCHT1    16384(AX)(R8*8)
+	PREFETCHT1    16448(AX)(R8*8)
 	VXORPS        Z6, Z6, Z6
 	VPMOVZXBD     (DX)(R8*1), Z4
 	VPMOVZXBD     (BX)(R8*1), Z5
@@ -1599,7 +1810,7 @@ cellsTest:
 	RET
 
 // func addResidualsAVX512(means []float32, capped []float32, residuals []float32, squares []float32, mean []float64, noisy []float64, most float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·addResidualsAVX512(SB), NOSPLIT, $0-148
 	MOVQ         means_base+0(FP), AX
 	MOVQ         capped_base+24(FP), CX
@@ -1613,6 +1824,10 @@ TEXT ·addResidualsAVX512(SB), NOSPLIT, $0-148
 	JMP          cellsTest
 
 cells:
+	PREFETCHT1   16384(SI)(R9*8)
+	PREFETCHT1   16448(SI)(R9*8)
+	PREFETCHT1   16384(DI)(R9*8)
+	PREFETCHT1   16448(DI)(R9*8)
 	VMOVUPS      (SI)(R9*8), Z1
 	VMOVUPS      64(SI)(R9*8), Z2
 	VMOVUPS      (DI)(R9*8), Z3
@@ -2092,6 +2307,177 @@ cells:
 
 cellsTest:
 	CMPQ BX, DX
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func sumRuns32AVX512(dst []float32, src []float32, fan int)
+// Requires: AVX
+TEXT ·sumRuns32AVX512(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ fan+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	JMP  runsTest
+
+runs:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	XORQ   DI, DI
+	JMP    cellsTest
+
+cells:
+	VADDPS (CX)(DI*4), Y0, Y0
+	VADDPS 32(CX)(DI*4), Y1, Y1
+	ADDQ   $0x00000010, DI
+
+cellsTest:
+	CMPQ         DI, DX
+	JL           cells
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VMOVHLPS     X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDSS       X1, X0, X0
+	VMOVSS       X0, (AX)(SI*4)
+	LEAQ         (CX)(DX*4), CX
+	ADDQ         $0x00000001, SI
+
+runsTest:
+	CMPQ SI, BX
+	JL   runs
+	VZEROUPPER
+	RET
+
+// func runningMarksAVX512(marks []uint16, sums []uint32, bins []uint8, table *[128]uint16, sum *uint32)
+// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F
+TEXT ·runningMarksAVX512(SB), NOSPLIT, $0-88
+	MOVQ         marks_base+0(FP), AX
+	MOVQ         sums_base+24(FP), CX
+	MOVQ         bins_base+48(FP), DX
+	MOVQ         table+72(FP), BX
+	MOVQ         sum+80(FP), SI
+	VBROADCASTSS (SI), Z0
+	VXORPS       Z1, Z1, Z1
+	VMOVUPS      all0000000f0000000f<>+0(SB), Z2
+	MOVQ         marks_len+8(FP), DI
+	XORQ         R8, R8
+	JMP          cellsTest
+
+cells:
+	VPMOVZXBW (DX)(R8*1), Y3
+	VMOVUPS   (BX), Z4
+	VMOVUPS   128(BX), Z5
+	VPERMT2W  64(BX), Z3, Z4
+	VPERMT2W  192(BX), Z3, Z5
+	VPTESTMW  all0040004000400040<>+0(SB), Z3, K1
+	VMOVDQU16 Z5, K1, Z4
+	VMOVUPS   Y4, (AX)(R8*2)
+	VPMOVZXWD Y4, Z4
+	VALIGND   $0x0f, Z1, Z4, Z5
+	VPADDD    Z5, Z4, Z4
+	VALIGND   $0x0e, Z1, Z4, Z5
+	VPADDD    Z5, Z4, Z4
+	VALIGND   $0x0c, Z1, Z4, Z5
+	VPADDD    Z5, Z4, Z4
+	VALIGND   $0x08, Z1, Z4, Z5
+	VPADDD    Z5, Z4, Z4
+	VPERMD    Z4, Z2, Z5
+	VPADDD    Z0, Z4, Z4
+	VPADDD    Z5, Z0, Z0
+	VMOVUPS   Z4, (CX)(R8*4)
+	ADDQ      $0x00000010, R8
+
+cellsTest:
+	CMPQ   R8, DI
+	JL     cells
+	VMOVSS X0, (SI)
+	VZEROUPPER
+	RET
+
+DATA all0000000f0000000f<>+0(SB)/8, $0x0000000f0000000f
+DATA all0000000f0000000f<>+8(SB)/8, $0x0000000f0000000f
+DATA all0000000f0000000f<>+16(SB)/8, $0x0000000f0000000f
+DATA all0000000f0000000f<>+24(SB)/8, $0x0000000f0000000f
+DATA all0000000f0000000f<>+32(SB)/8, $0x0000000f0000000f
+DATA all0000000f0000000f<>+40(SB)/8, $0x0000000f0000000f
+DATA all0000000f0000000f<>+48(SB)/8, $0x0000000f0000000f
+DATA all0000000f0000000f<>+56(SB)/8, $0x0000000f0000000f
+GLOBL all0000000f0000000f<>(SB), RODATA|NOPTR, $64
+
+DATA all0040004000400040<>+0(SB)/8, $0x0040004000400040
+DATA all0040004000400040<>+8(SB)/8, $0x0040004000400040
+DATA all0040004000400040<>+16(SB)/8, $0x0040004000400040
+DATA all0040004000400040<>+24(SB)/8, $0x0040004000400040
+DATA all0040004000400040<>+32(SB)/8, $0x0040004000400040
+DATA all0040004000400040<>+40(SB)/8, $0x0040004000400040
+DATA all0040004000400040<>+48(SB)/8, $0x0040004000400040
+DATA all0040004000400040<>+56(SB)/8, $0x0040004000400040
+GLOBL all0040004000400040<>(SB), RODATA|NOPTR, $64
+
+// func blend32AVX512(dst []float32, x []float32, y []float32, z []float32, scale []float32, a float32, b float32, c float32)
+// Requires: AVX, AVX512F
+TEXT ·blend32AVX512(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	MOVQ         z_base+72(FP), BX
+	VBROADCASTSS a+120(FP), Z0
+	VBROADCASTSS b+124(FP), Z1
+	VBROADCASTSS c+128(FP), Z2
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	JMP          cellsTest
+
+cells:
+	VMULPS  (CX)(DI*4), Z0, Z3
+	VMULPS  (DX)(DI*4), Z1, Z4
+	VADDPS  Z4, Z3, Z3
+	VMULPS  (BX)(DI*4), Z2, Z4
+	VADDPS  Z4, Z3, Z3
+	MOVQ    scale_base+96(FP), R8
+	VMULPS  (R8)(DI*4), Z3, Z3
+	VMOVUPS Z3, (AX)(DI*4)
+	ADDQ    $0x00000010, DI
+
+cellsTest:
+	CMPQ DI, SI
+	JL   cells
+	VZEROUPPER
+	RET
+
+// func overBlend32AVX512(dst []float32, x []float32, y []float32, z []float32, a float32, b float32, c float32)
+// Requires: AVX, AVX512F
+TEXT ·overBlend32AVX512(SB), NOSPLIT, $0-108
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	MOVQ         z_base+72(FP), BX
+	VBROADCASTSS a+96(FP), Z0
+	VBROADCASTSS b+100(FP), Z1
+	VBROADCASTSS c+104(FP), Z2
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	JMP          cellsTest
+
+cells:
+	VMULPS  (CX)(DI*4), Z0, Z3
+	VMULPS  (DX)(DI*4), Z1, Z4
+	VADDPS  Z4, Z3, Z3
+	VMULPS  (BX)(DI*4), Z2, Z4
+	VADDPS  Z4, Z3, Z3
+	VADDPS  all1e3ce5081e3ce508<>+0(SB), Z3, Z3
+	MOVQ    y_base+48(FP), R8
+	VMOVUPS (R8)(DI*4), Z4
+	VDIVPS  Z3, Z4, Z3
+	VMOVUPS Z3, (AX)(DI*4)
+	ADDQ    $0x00000010, DI
+
+cellsTest:
+	CMPQ DI, SI
 	JL   cells
 	VZEROUPPER
 	RET

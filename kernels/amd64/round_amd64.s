@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // func hundredthsAVX2(x []float64, dropped *float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·hundredthsAVX2(SB), NOSPLIT, $0-32
 	MOVQ         x_base+0(FP), AX
 	MOVQ         dropped+24(FP), CX
@@ -16,34 +16,35 @@ TEXT ·hundredthsAVX2(SB), NOSPLIT, $0-32
 	JMP          valuesTest
 
 values:
-	VMOVUPS   (AX)(BX*8), Y4
-	VANDPD    all7fffffffffffffff<>+0(SB), Y4, Y5
-	VCMPPD    $0x11, all42b0000000000000<>+0(SB), Y5, Y7
-	VMULPD    Y0, Y4, Y5
-	VANDPD    Y7, Y5, Y5
-	VADDPD    Y1, Y5, Y6
-	VSUBPD    Y1, Y6, Y6
-	VSUBPD    Y6, Y5, Y5
-	VADDPD    Y2, Y5, Y5
-	VSUBPD    Y2, Y5, Y5
-	VXORPS    Y9, Y9, Y9
-	VUNPCKLPD Y5, Y9, Y10
-	VADDPD    Y10, Y5, Y8
-	VPERMPD   $0x55, Y8, Y10
-	VBLENDPD  $0x03, Y9, Y10, Y10
-	VADDPD    Y10, Y8, Y8
-	VPERMPD   $0xff, Y8, Y9
-	VADDPD    Y3, Y8, Y8
-	VADDPD    Y9, Y3, Y3
-	VSUBPD    Y5, Y8, Y5
-	VADDPD    Y1, Y8, Y8
-	VADDPD    Y1, Y5, Y5
-	VSUBPD    Y5, Y8, Y8
-	VADDPD    Y8, Y6, Y6
-	VDIVPD    Y0, Y6, Y6
-	VBLENDVPD Y7, Y6, Y4, Y4
-	VMOVUPS   Y4, (AX)(BX*8)
-	ADDQ      $0x00000004, BX
+	PREFETCHT1 16384(AX)(BX*8)
+	VMOVUPS    (AX)(BX*8), Y4
+	VANDPD     all7fffffffffffffff<>+0(SB), Y4, Y5
+	VCMPPD     $0x11, all42b0000000000000<>+0(SB), Y5, Y7
+	VMULPD     Y0, Y4, Y5
+	VANDPD     Y7, Y5, Y5
+	VADDPD     Y1, Y5, Y6
+	VSUBPD     Y1, Y6, Y6
+	VSUBPD     Y6, Y5, Y5
+	VADDPD     Y2, Y5, Y5
+	VSUBPD     Y2, Y5, Y5
+	VXORPS     Y9, Y9, Y9
+	VUNPCKLPD  Y5, Y9, Y10
+	VADDPD     Y10, Y5, Y8
+	VPERMPD    $0x55, Y8, Y10
+	VBLENDPD   $0x03, Y9, Y10, Y10
+	VADDPD     Y10, Y8, Y8
+	VPERMPD    $0xff, Y8, Y9
+	VADDPD     Y3, Y8, Y8
+	VADDPD     Y9, Y3, Y3
+	VSUBPD     Y5, Y8, Y5
+	VADDPD     Y1, Y8, Y8
+	VADDPD     Y1, Y5, Y5
+	VSUBPD     Y5, Y8, Y8
+	VADDPD     Y8, Y6, Y6
+	VDIVPD     Y0, Y6, Y6
+	VBLENDVPD  Y7, Y6, Y4, Y4
+	VMOVUPS    Y4, (AX)(BX*8)
+	ADDQ       $0x00000004, BX
 
 valuesTest:
 	CMPQ   BX, DX
@@ -103,7 +104,7 @@ DATA all42b0000000000000<>+56(SB)/8, $0x42b0000000000000
 GLOBL all42b0000000000000<>(SB), RODATA|NOPTR, $64
 
 // func hundredthsAVX512(x []float64, dropped *float64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·hundredthsAVX512(SB), NOSPLIT, $0-32
 	MOVQ         x_base+0(FP), AX
 	MOVQ         dropped+24(FP), CX
@@ -116,6 +117,7 @@ TEXT ·hundredthsAVX512(SB), NOSPLIT, $0-32
 	JMP          valuesTest
 
 values:
+	PREFETCHT1 16384(AX)(BX*8)
 	VMOVUPS    (AX)(BX*8), Z4
 	VANDPD     all7fffffffffffffff<>+0(SB), Z4, Z5
 	VCMPPD     $0x11, all42b0000000000000<>+0(SB), Z5, K1

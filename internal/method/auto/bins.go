@@ -11,6 +11,7 @@ import (
 const (
 	noBin      = 255 // the bin of a block that was not measured
 	rowLength  = noBin + 1
+	fewBins    = 128     // more than a level has for one kind of block
 	leastGuess = 0x1p-10 // in noise units; the classes of guesses start here
 	guessSteps = 2       // classes to an octave
 )

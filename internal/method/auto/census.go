@@ -23,7 +23,11 @@ func (d *denoiser) census(class classing, guesses *[classes]float64) *census {
 			var t counters
 			for ; lo < hi; lo += grain {
 				end := min(lo+grain, hi)
-				t.count(class.of(lo, end), d.bin[lo:end])
+				if class == nil {
+					t.countOneClass(d.bin[lo:end])
+				} else {
+					t.count(class[lo:end], d.bin[lo:end])
+				}
 			}
 			lock.Lock()
 			defer lock.Unlock()
@@ -61,6 +65,22 @@ func (t *counters) count(class, bins []uint8) {
 	}
 	for ; i < len(bins); i++ {
 		t[at(class[i], bins[i])][0]++
+	}
+}
+
+func (t *counters) countOneClass(bins []uint8) {
+	for ; len(bins) >= 8; bins = bins[8:] {
+		t[bins[0]][0]++
+		t[bins[1]][1]++
+		t[bins[2]][2]++
+		t[bins[3]][3]++
+		t[bins[4]][0]++
+		t[bins[5]][1]++
+		t[bins[6]][2]++
+		t[bins[7]][3]++
+	}
+	for _, b := range bins {
+		t[b][0]++
 	}
 }
 

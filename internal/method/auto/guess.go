@@ -85,7 +85,7 @@ func interpolateAxis(t *workers, dst, src []float32, n, parentSide, side, inner 
 	}
 	t.run(len(src), fan, func(lo, hi int) {
 		most := pick(inner < 16, 1, min(inner, tile, hi-lo))
-		scratch := make([]float32, 3*most)
+		scales := make([]float32, most)
 		line, p, i := lo/inner/parents, lo/inner%parents, lo%inner
 		for width := 1; lo < hi; lo += width {
 			k := max(min(p, 1), p-parents+4)
@@ -94,17 +94,10 @@ func interpolateAxis(t *workers, dst, src []float32, n, parentSide, side, inner 
 				mixOne(dst[to:], inner, each[k], sums[k].normalise(src[before], src[lo], src[after]))
 			} else {
 				width = min(most, inner-i, hi-lo)
-				x, y, z := scratch[:width], scratch[most:][:width], scratch[2*most:][:width]
-				for j, own := range src[lo:][:width] {
-					b := sums[k].normalise(src[before+j], own, src[after+j])
-					x[j], y[j], z[j] = b.before, b.own, b.after
-				}
+				x, y, z := src[before:], src[lo:], src[after:]
+				kernels.OverBlend32(scales[:width], x, y, z, sums[k].before, sums[k].own, sums[k].after)
 				for j, b := range each[k] {
-					slab := dst[to+j*inner:][:width]
-					clear(slab)
-					kernels.AddScaled32(slab, x, b.before)
-					kernels.AddScaled32(slab, y, b.own)
-					kernels.AddScaled32(slab, z, b.after)
+					kernels.Blend32(dst[to+j*inner:][:width], x, y, z, scales, b.before, b.own, b.after)
 				}
 			}
 			i += width

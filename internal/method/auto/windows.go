@@ -254,7 +254,11 @@ func (s *windowSums) sumRows(table *markTable) {
 					own.last, own.lastRow = 0, false
 				}
 				marks := s.marks[(p.row+k)*s.length+p.from:][:p.n]
-				own.last = table.sum(marks, s.sums[from:], s.along(&p.class, s.class, p, k), s.along(&p.bins, s.bin, p, k), own.last)
+				if bins := s.along(&p.bins, s.bin, p, k); s.class == nil { // so no block has stopped, and the bins are few
+					kernels.RunningMarks(marks, s.sums[from:], bins, (*[fewBins]uint16)(table[0][:]), &own.last)
+				} else {
+					own.last = table.sum(marks, s.sums[from:], s.along(&p.class, s.class, p, k), bins, own.last)
+				}
 				for ; p.from+p.n == s.length && to < row+s.rowSums; to++ {
 					s.sums[to] = own.last
 				}

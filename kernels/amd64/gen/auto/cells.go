@@ -51,6 +51,8 @@ func lookUpEstimates(v vec.ISA) {
 	from, slope := v.Spread64(vec.Param("from")), v.Spread64(vec.Param("slope"))
 	zero, one := v.Zero(), v.Load(vec.Float64(1))
 	vec.Loop("cells", vec.Len("dst"), v.Bytes/4, func(i reg.Register) {
+		vec.FetchAhead(vec.At(noisy, i, 8), 2*v.Bytes)
+		vec.FetchAhead(vec.At(dst, i, 8), 2*v.Bytes)
 		index, bin, found := v.Reg(), v.Reg(), v.Zero()
 		VPMOVZXBD(vec.At(class, i, 1), index)
 		VPMOVZXBD(vec.At(bins, i, 1), bin)
@@ -86,6 +88,8 @@ func addResiduals(v vec.ISA) {
 	sums := []reg.Register{vec.Base("means"), vec.Base("capped"), vec.Base("residuals"), vec.Base("squares")}
 	mean, noisy, most := vec.Base("mean"), vec.Base("noisy"), v.Spread32(vec.Param("most"))
 	vec.Loop("cells", vec.Len("mean"), v.Bytes/4, func(i reg.Register) {
+		vec.FetchAhead(vec.At(mean, i, 8), 2*v.Bytes)
+		vec.FetchAhead(vec.At(noisy, i, 8), 2*v.Bytes)
 		means, gaps := halves(v, vec.At(mean, i, 8)), halves(v, vec.At(noisy, i, 8))
 		for half, gap := range gaps {
 			VSUBPD(means[half], gap, gap)

@@ -8,7 +8,6 @@ import (
 	"github.com/dphist/dphist/kernels/amd64/gen/vec"
 )
 
-
 // multiplyUnless is bound by memory, so it keeps to 256 bits on both back ends.
 func multiplyUnless(v vec.ISA) {
 	v.Func("MultiplyUnless", "func(dst, src []float64, skip []uint8)")

@@ -41,6 +41,10 @@ func main() {
 		runningRows(v)
 		fillGuesses(v)
 		addWrapping(v)
+		sumRuns32(v)
+		runningMarks(v)
+		blend32(v)
+		overBlend32(v)
 	})
 }
 

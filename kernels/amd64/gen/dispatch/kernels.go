@@ -87,6 +87,10 @@ var kernels = []kernel{
 	{name: "RunningRows", internal: true, check: "dst, a, b = dst[:len(rows)], a[:len(rows)], b[:len(rows)]"},
 	{name: "FillGuesses", step: lanes, slices: "mean weight guess known"},
 	{name: "AddWrapping", step: lanes, slices: "dst src"},
+	{name: "SumRuns32", check: "src = src[:len(dst)*fan]", when: "fan%generic.Lanes == 0"},
+	{name: "Blend32", step: lanes, slices: "dst x y z scale"},
+	{name: "OverBlend32", step: lanes, slices: "dst x y z"},
+	{name: "RunningMarks", step: lanes, slices: "marks sums bins"},
 
 	{
 		name:  "Product",

@@ -20,6 +20,7 @@ func hundredths(v vec.ISA) {
 	hundred, whole, fine := v.Load(vec.Float64(100)), v.Load(vec.Float64(0x1.8p52)), v.Load(vec.Float64(0x1.8p22))
 	before := v.Spread64(dropped)
 	vec.Loop("values", vec.Len("x"), v.Bytes/8, func(i reg.Register) {
+		vec.FetchAhead(vec.At(x, i, 8), v.Bytes)
 		value, scaled, nearest, rest := v.Load(vec.At(x, i, 8)), v.Reg(), v.Reg(), v.Reg()
 		build.VANDPD(vec.Const64(math.MaxInt64), value, scaled)
 		small := smallLanes(v, scaled)

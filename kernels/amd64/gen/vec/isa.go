@@ -128,6 +128,15 @@ func (v ISA) Zero() reg.VecVirtual {
 	return r
 }
 
+// FetchAhead asks for the bytes that lie a tile beyond so many at m. A kernel that runs in short bursts
+// between others gives the processor too little time to see its stream. Any address is harmless.
+func FetchAhead(m operand.Mem, bytes int) {
+	const tile, line = 16 << 10, 64
+	for offset := 0; offset < bytes; offset += line {
+		build.PREFETCHT1(m.Offset(tile + offset))
+	}
+}
+
 // Loop emits: for i := 0; i < n; i += step { body(i) }.
 func Loop(label string, n reg.Register, step int, body func(i reg.Register)) {
 	i := build.GP64()
