@@ -1,10 +1,7 @@
 // Package large allocates arrays that have a value for each cell or person.
 package large
 
-import (
-	"strings"
-	"unsafe"
-)
+import "unsafe"
 
 // Make is make([]T, n) for an array that is about to be used in full. A large one
 // asks for huge pages, where faulting in small ones would cost more than the work.
@@ -17,22 +14,6 @@ func Make[T any](n int) []T {
 }
 
 const leastHuge = 1 << 20 // bytes
-
-// Unset is [Make] for an array that is written in full before any of it is read or shown. It may
-// hold anything that the process has freed. Clearing it would take a pass on one thread.
-func Unset[T uint8 | int64 | float32 | float64](n int) []T {
-	size := n * int(unsafe.Sizeof(T(0)))
-	if size < leastHuge {
-		return make([]T, n)
-	}
-	// A builder is the standard library's one way to memory that is not cleared. So large a block starts a page.
-	var room strings.Builder
-	room.Grow(size)
-	room.WriteByte(0)
-	first := unsafe.Pointer(unsafe.StringData(room.String()))
-	preferHugePages(uintptr(first), uintptr(size))
-	return unsafe.Slice((*T)(first), n)
-}
 
 // Aligned is [Make] for an array that starts a cache line, so that no vector straddles two.
 func Aligned[T int64 | float64](n int) []T {

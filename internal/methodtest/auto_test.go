@@ -188,7 +188,7 @@ func patchyCounts(d *domain.Domain) []int64 {
 }
 
 func TestAutoGivesTheSameBitsEverywhere(t *testing.T) {
-	for _, d := range []*domain.Domain{gridOf(70_001), gridOf(270, 250), gridOf(40, 45, 41), gridOf(30_000, 3)} {
+	for _, d := range []*domain.Domain{gridOf(70_001), gridOf(270, 250), gridOf(40, 45, 41), gridOf(30_000, 3), gridOf(9, 33, 7, 70)} {
 		for _, workload := range bothWorkloads {
 			x, plan := patchyCounts(d), must(dphist.NewPlan(d, epsilon("0.1"), dphist.Auto{}, dphist.For(workload), dphist.InsecureSeed(9)))
 			want := must(plan.Publish(t.Context(), nil, dphist.Data{Counts: x})).Counts
@@ -241,7 +241,8 @@ func TestAutoRefusesTooMuchNoiseWhilePlanning(t *testing.T) {
 	}
 }
 
-func TestAutoAllocatesWithinSixTimesItsInput(t *testing.T) {
+// The estimates take as much as the input.
+func TestAutoAllocatesLittleMoreThanItsArrays(t *testing.T) {
 	for _, d := range []*domain.Domain{gridOf(1 << 20), gridOf(1024, 1024)} {
 		for _, workload := range bothWorkloads {
 			x := patchyCounts(d)
@@ -249,7 +250,7 @@ func TestAutoAllocatesWithinSixTimesItsInput(t *testing.T) {
 			runtime.ReadMemStats(&before)
 			publish(t, 1, x, d, epsilon("0.1"), dphist.Auto{}, dphist.For(workload))
 			runtime.ReadMemStats(&after)
-			if ratio := float64(after.TotalAlloc-before.TotalAlloc) / float64(8*len(x)); ratio > 6 {
+			if ratio := float64(after.TotalAlloc-before.TotalAlloc) / float64(8*len(x)); ratio > map[dphist.Workload]float64{dphist.Cells: 2.7, dphist.Ranges: 6}[workload] {
 				t.Errorf("%v for %s allocated %.1f times its input", d.Shape(), workload, ratio)
 			}
 		}

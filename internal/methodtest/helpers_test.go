@@ -11,8 +11,15 @@ import (
 	"github.com/dphist/dphist/budget"
 	"github.com/dphist/dphist/domain"
 	"github.com/dphist/dphist/internal/histogram"
+	"github.com/dphist/dphist/internal/large"
 	"github.com/dphist/dphist/internal/result"
 )
+
+// The tests that repeat a release thus find any read of memory that it has not written.
+func TestMain(m *testing.M) {
+	large.Spoil()
+	m.Run()
+}
 
 // must returns v, and ends the test run at an error in its set-up.
 func must[T any](v T, err error) T {
