@@ -53,7 +53,7 @@ func TestChosenBound(t *testing.T) {
 	}
 	cdnow := dataset.Path(t, "cdnow.csv")
 	t.Run("tuned on", func(t *testing.T) {
-		compareBounds(t,
+		compareBounds(t, 1.2, 1.35,
 			boundCase{"groceries", dataset.Path(t, "groceries.csv"), "basket", "item=@" + dataset.Path(t, "groceries-items.txt")},
 			boundCase{"cdnow by month", cdnow, "customer", "date=1997-01-01:1998-07-01:month"},
 			boundCase{"cdnow by day", cdnow, "customer", "date=1997-01-01:1998-07-01:day"},
@@ -61,16 +61,23 @@ func TestChosenBound(t *testing.T) {
 			madeUpPeople(t, "light tail", 20_000, 100, geometric(4)))
 	})
 	t.Run("set aside", func(t *testing.T) {
-		compareBounds(t,
+		compareBounds(t, 1.2, 1.35,
 			boundCase{"cdnow by CDs", cdnow, "customer", "cds=1:41"},
 			madeUpPeople(t, "log-normal", 10_000, 50, func(rng *rand.Rand) float64 { return 1 + math.Exp(1+rng.NormFloat64()) }),
 			madeUpPeople(t, "heavier tail", 30_000, 1000, pareto(1.1)),
 			madeUpPeople(t, "uniform sizes", 8000, 24, func(rng *rand.Rand) float64 { return 1 + 30*rng.Float64() }),
 			madeUpPeople(t, "light tail, many cells", 50_000, 400, geometric(2)))
 	})
+	// Here the best bound cuts fewer people than the search can see.
+	t.Run("two cells", func(t *testing.T) {
+		compareBounds(t, 1.6, 2.2,
+			madeUpPeople(t, "heavy tail", 30_000, 2, pareto(1.5)),
+			madeUpPeople(t, "log-normal", 20_000, 2, func(rng *rand.Rand) float64 { return 1 + math.Exp(1+rng.NormFloat64()) }),
+			madeUpPeople(t, "light tail", 20_000, 2, geometric(4)))
+	})
 }
 
-func compareBounds(t *testing.T, cases ...boundCase) {
+func compareBounds(t *testing.T, mostMean, mostWorst float64, cases ...boundCase) {
 	var logs, ratios, worst float64
 	for _, c := range cases {
 		errors := newBoundErrors(t, c)
@@ -84,8 +91,8 @@ func compareBounds(t *testing.T, cases ...boundCase) {
 	}
 	mean := math.Exp(logs / ratios)
 	t.Logf("geometric mean %.3f, worst %.3f", mean, worst)
-	if mean > 1.2 || worst > 1.35 {
-		t.Error("want at most 1.2, and 1.35 at worst")
+	if mean > mostMean || worst > mostWorst {
+		t.Errorf("want at most %v, and %v at worst", mostMean, mostWorst)
 	}
 }
 

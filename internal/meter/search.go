@@ -89,15 +89,24 @@ func (s *Search) Choose(ctx context.Context, r *Run, over func(bound int64) int6
 	if err != nil {
 		return Choice{}, err
 	}
-	h, seen := binsAround(stop)
+	h, seen := binsAround(stop, most)
 	if err := s.bins.AddFloat(ctx, r, h.People, peopleIn(h, over)); err != nil {
 		return Choice{}, err
 	}
 	h.Scale = s.bins.Scale
 	t := h.Tail(seen)
 	last, _ := slices.BinarySearch(t.Sizes, float64(most))
-	limit := min(t.Limit(s.targetAt), last)
+	limit := min(s.limitIn(t), last)
 	return Choice{Bound: min(int64(t.Sizes[limit]), most), Cut: t.Cut(limit), Guess: t.Over[0] < 5*max(s.target, s.fewest)}, nil
+}
+
+// limitIn returns the place of the best bound. A step of several units pays only if, along it, more than the target are over on average.
+func (s *Search) limitIn(t tail.Tail) int {
+	i := t.Limit(s.targetAt)
+	if t.Sizes[i]-t.Sizes[i-1] > 2 && (t.Over[i-1]+t.Over[i])/2 < s.targetAt(t.Sizes[i]) {
+		return i - 1
+	}
+	return i
 }
 
 // peopleIn returns the true count of each bin. The edges rise, so a person adds 1 to one bin at most.
@@ -139,7 +148,7 @@ func (s *Search) targetAt(bound float64) float64 {
 
 // binsAround returns empty bins around a place among the bounds, and the bin that ends there.
 // The sizes are 0 and the bounds, each plus a half, since the tail's laws are of real numbers.
-func binsAround(place int) (h tail.Histogram, ending int) {
+func binsAround(place int, most int64) (h tail.Histogram, ending int) {
 	h.Edges = []int{0}
 	for _, octaves := range binEdges {
 		const slack = 0.93 // for the nearest bound, and not the next
@@ -150,6 +159,11 @@ func binsAround(place int) (h tail.Histogram, ending int) {
 		if i+1 > h.Edges[len(h.Edges)-1] {
 			h.Edges = append(h.Edges, i+1)
 		}
+	}
+	// The bound may have to stop at the most. Only an edge there tells whether anybody is over it.
+	last, _ := slices.BinarySearch(bounds, most)
+	if i, has := slices.BinarySearch(h.Edges, last+1); !has && i < len(h.Edges) {
+		h.Edges = slices.Insert(h.Edges, i, last+1)
 	}
 	h.Sizes = []float64{0.5}
 	for _, bound := range bounds[:h.Edges[len(h.Edges)-1]] {
@@ -168,4 +182,4 @@ func (s *Search) NoiseAt(bound int64) float64 {
 }
 
 // binEdges are in octaves from where the walk stopped. They are closest where people most likely end.
-var binEdges = [...]float64{-8, -7, -6, -5, -4, -3, -2, -1, -0.5, 0, 0.5, 1, 2, 3, 4, 5, 6, 8}
+var binEdges = [...]float64{-8, -7, -6, -5, -4, -3, -2, -1, -0.5, 0, 0.5, 1, 2, 3, 4, 5, 6, 7, 8}

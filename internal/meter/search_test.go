@@ -46,12 +46,30 @@ func TestSearchFollowsAHeavyTailIntoTheNoise(t *testing.T) {
 	}
 }
 
+// All have 365 rows, and they are so few that the walk stops long before. The estimate passes
+// its margin about once in 100 times, so 7 of 100 do about once in 10⁴ runs.
+func TestABoundAtTheMostCutsOnlyThoseOverIt(t *testing.T) {
+	m := meterOf("1", "", "", Unit{User: "id"})
+	search := must(m.Search("the bound", 2))
+	most := bounds[slices.IndexFunc(bounds, func(bound int64) bool { return bound >= 365 })]
+	over := func(bound int64) int64 { return 300 * min(max(365-bound, 0), 1) }
+	var wrong int
+	for seed := range uint64(100) {
+		if c := must(search.Choose(t.Context(), m.Start(&seed), over, most)); c.Bound == most && c.Cut.People > c.Cut.Margin {
+			wrong++
+		}
+	}
+	if wrong >= 7 {
+		t.Errorf("%d choices say that people were cut", wrong)
+	}
+}
+
 func TestAPersonIsInOneBinAtMost(t *testing.T) {
 	last, _ := slices.BinarySearch(bounds, MaxBound)
 	size := rapid.OneOf(rapid.Int64Range(0, 40), rapid.SampledFrom(bounds), rapid.Int64Min(0))
 	rapid.Check(t, func(t *rapid.T) {
 		place := rapid.IntRange(0, last).Draw(t, "place")
-		h, ending := binsAround(place)
+		h, ending := binsAround(place, rapid.Int64Range(bounds[place], bounds[last]).Draw(t, "most"))
 		if end := int64(h.Sizes[h.Edges[ending+1]]); end != bounds[place] {
 			t.Fatalf("the walk's bin ends at %d, not %d", end, bounds[place])
 		}

@@ -16,7 +16,7 @@ import (
 // new figure here needs its reason. Auto has its own scores.
 func TestSeededErrorsPinEveryDraw(t *testing.T) {
 	want := map[string]float64{
-		"boost1": 294.80, "boost2": 1341.60, "dpcube": 1290.89, "dpsense": 8006.53, "dpsense-s": 7858.48,
+		"boost1": 294.80, "boost2": 1341.60, "dpcube": 1290.89, "dpsense": 7836.22, "dpsense-s": 7882.61,
 		"efpa": 1064.10, "fpa": 1349.49, "gaussian": 2272.93, "laplace": 669.00, "noisefirst": 1039.55,
 		"php": 2153.45, "privelet": 669.00, "spa": 1377.45, "structurefirst": 1477.76,
 	}

@@ -25,6 +25,9 @@ const (
 	nextOctave  = 3  // in the octave after one that has people
 	perGap      = 2  // more for each empty octave between, so that the chance of a slip falls faster than its cost grows
 	otherSign   = 7  // more for the first octave of the sign that most people lack
+	anyOne      = 14 // in any octave, however far out: about once in 50,000 searches
+	anyTwo      = 17 // in any two neighbouring octaves
+	suspect     = 10 // in any octave, about once in 1,000 searches: enough to warn of, but not to raise a limit for
 	anyThree    = 18 // in any three neighbouring octaves
 	fewestToCut = 6  // with under five times this many people, or the target, a limit is a guess
 )
@@ -47,7 +50,9 @@ func chooseLimits(signs [][]float64, scale, target float64) (limits []limit, gue
 			top, more = peak, 0
 		}
 		for j := max(top+1, first); j < octaves; j++ {
-			if counts[j] > scale*(nextOctave+more+perGap*float64(max(j-last-1, 0))) {
+			needed := min(nextOctave+more+perGap*float64(max(j-last-1, 0)), anyOne)
+			endsPair := j > max(top+1, first) && counts[j] > scale*nextOctave && counts[j-1]+counts[j] > scale*anyTwo
+			if counts[j] > scale*needed || endsPair {
 				top, last, more = j, max(j, peak), 0
 			}
 		}
@@ -56,7 +61,8 @@ func chooseLimits(signs [][]float64, scale, target float64) (limits []limit, gue
 			continue
 		}
 		people += floats.Sum(counts[first : top+1])
-		limits = append(limits, limitIn(tailOf(counts, scale, first, top), target))
+		l := limitIn(tailOf(counts, scale, first, top), target)
+		limits = append(limits, l.withSuspects(counts, scale, top))
 	}
 	return limits, !sure || people < 5*max(target, fewestToCut*scale)
 }
@@ -106,4 +112,15 @@ func limitIn(t tail.Tail, target float64) limit {
 	}
 	size := t.Sizes[place]
 	return limit{min(roundTo(math.Ceil, size, int(math.Floor(math.Log10(size)))-1), maxLimit), t.Cut(place)}
+}
+
+// withSuspects adds to the cut any group that seems to lie far beyond the last octave in which people were seen.
+func (l limit) withSuspects(counts []float64, scale float64, top int) limit {
+	for j := top + 1; j < octaves; j++ {
+		if size := math.Exp2(float64(j-unitOctave) - 0.5); counts[j] > scale*suspect && size > 2*l.size {
+			l.cut.People += math.Round(counts[j])
+			l.cut.Excess += counts[j] * (size - l.size)
+		}
+	}
+	return l
 }

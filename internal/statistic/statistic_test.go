@@ -187,6 +187,28 @@ func TestChosenLimitsFollowTheValuesAtAnyScale(t *testing.T) {
 	}
 }
 
+// The noise in each octave has a scale of 12.5 people, and hides a group under twice in 100 times.
+// So 5 of 20 are missed about once in 10⁴ runs.
+func TestAFarGroupIsKeptOrWarnedOf(t *testing.T) {
+	p := newTrial(1, epsilon("1"), eachRow, Options{Sum: []string{"x"}})
+	group := func(people int, x float64) [][]row { return slices.Repeat([][]row{{{0, x, 0}}}, people) }
+	for _, c := range []struct {
+		far  [][]row
+		kept bool
+	}{{group(250, 40_000), true}, {slices.Concat(group(150, 30_000), group(150, 40_000)), true}, {group(170, 40_000), false}} {
+		a := p.add(append(group(5000, 50), c.far...)...)
+		var missed int
+		for seed := range uint64(20) {
+			if s := p.publish(a, seed).Statistics[0]; s.High < 40_000 && (c.kept || !s.Cut.Large) {
+				missed++
+			}
+		}
+		if missed >= 5 {
+			t.Errorf("%d people far out were missed %d times", len(c.far), missed)
+		}
+	}
+}
+
 func TestWarnings(t *testing.T) {
 	blank := slices.Repeat([][]row{{{0, math.NaN(), math.NaN()}}}, 500)
 	for _, c := range []struct {

@@ -58,6 +58,7 @@ const (
 	expected     = 3   // the least count that is taken for people, where there should be some
 	visible      = 4.5 // the same, in the bin after that
 	perOctave    = 1.2 // more for each octave between, so that the chance of a slip falls faster than its cost grows
+	forTwo       = 1.5 // more for the sum of two bins
 	clearDip     = 2   // below three quarters of a later count
 	enoughPeople = 50  // to show the shape of a tail
 	margin       = 4   // of a sum of the last few counts
@@ -76,7 +77,11 @@ func (h Histogram) lastSeen(seen int) int {
 		seen--
 	}
 	for bin := seen + 1; bin < len(h.People); bin++ {
-		if h.People[bin] > h.Scale*(visible+perOctave*h.octaves(seen+1, bin)) {
+		people := h.People[bin]
+		if bin > seen+1 && people > expected*h.Scale { // a group may lie across two bins
+			people = max(people, people+h.People[bin-1]-forTwo*h.Scale)
+		}
+		if people > h.Scale*(visible+perOctave*h.octaves(seen+1, bin)) {
 			seen = bin
 		}
 	}

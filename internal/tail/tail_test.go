@@ -56,6 +56,13 @@ func TestLimitsKeepToThePeople(t *testing.T) {
 	}
 }
 
+// Neither bin would stand out alone, so far from the rest.
+func TestAGroupIsSeenAcrossTwoBins(t *testing.T) {
+	if limit, _ := cutting(byOctave(10, 9000, 3000, 0, 0, 0, 70, 70, 0).Tail(1), 10); limit <= 64 || limit > 128 {
+		t.Errorf("the limit is %v", limit)
+	}
+}
+
 // A release with a number that is not finite would fail, and tell of the data by that.
 func TestAnyCountsGiveATailThatFalls(t *testing.T) {
 	count := rapid.OneOf(rapid.Just(0.0), rapid.Float64Range(-100, 100), rapid.Float64Range(-1e18, 1e18))
