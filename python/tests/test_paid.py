@@ -158,11 +158,11 @@ def keys_of(value):
 
 
 @pytest.mark.parametrize("name", RELEASES)
-def test_the_manual_has_every_key_and_array_of_the_file(name, tmp_path):
+def test_the_format_page_has_every_key_and_array_of_the_file(name, tmp_path):
     RELEASES[name]().save(tmp_path / "r.parquet")
     stored = json.loads(pq.read_metadata(tmp_path / "r.parquet").metadata[b"dphist"])
     names = keys_of(stored) | {array["name"] for array in stored.get("arrays", [])}
-    page = re.sub(r"\d+", "0", (ROOT / "docs" / "release-file.md").read_text())
+    page = re.sub(r"\d+", "0", (ROOT / "release" / "README.md").read_text())
     assert [name for name in names if re.sub(r"\d+", "0", f"`{name}`") not in page] == []
 
 
