@@ -100,6 +100,18 @@ func TestAutoFindsSmoothAndPeriodicCounts(t *testing.T) {
 	}
 }
 
+// So many cells tell that all counts are alike, if the fit goes on for long enough. The ratio
+// is about 0.03 then, and over 0.15 after a small table's number of steps.
+func TestAutoLearnsThatALargeTableIsFlat(t *testing.T) {
+	d := gridOf(333, 2500)
+	x := slices.Repeat([]int64{7}, 333*2500)
+	ours := score.Of(d.Shape(), publish(t, 1, x, d, epsilon("0.3"), dphist.Auto{}).Counts, x).Cells()
+	plain := score.Of(d.Shape(), publish(t, 1, x, d, epsilon("0.3"), dphist.Laplace{}).Counts, x).Cells()
+	if ratio := math.Sqrt(ours / plain); !(ratio <= 0.1) {
+		t.Errorf("flat counts have %.2f times the error of laplace", ratio)
+	}
+}
+
 // The ratios are at most 1.05, and 100 trials give each to within 0.035.
 func TestAutoRangesAreNeverFarBehindLinearMethods(t *testing.T) {
 	for _, d := range []*domain.Domain{gridOf(12), gridOf(300), gridOf(40, 30), gridOf(8, 8, 8), gridOf(5, 5, 5, 5)} {

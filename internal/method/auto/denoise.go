@@ -17,6 +17,7 @@ type denoiser struct {
 	bin     []uint8
 	class   classing
 	classes []*class // with their priors
+	steps   int      // the most that a fit takes
 	score   float64  // the penalised log likelihood
 	// errorShare is the expected squared error of a block, over the variance of its noise.
 	errorShare float64
@@ -41,6 +42,7 @@ func learn(t *workers, l binned, ordered []bool, byGuess classing, spare []float
 	temper := pick(guessed, temperament{0, guessedEmptyFreedom, guessedShapeFreedom}, temperament{0, cellEmptyFreedom, cellShapeFreedom})
 	temper.odds = pick(len(varying(l.shape)) > 1, gridOdds, lineOdds)
 	d := &denoiser{workers: t, scale: newScale(l.law, temper), level: l.level, bin: l.bin, means: new(table)}
+	d.steps = pick(len(l.bin) < 2*sampled, fitSteps, largeFitSteps)
 	if l.state != nil {
 		d.weights = new(table)
 	}
@@ -48,7 +50,8 @@ func learn(t *workers, l binned, ordered []bool, byGuess classing, spare []float
 	for c := 0; guessed && c < classes; c++ {
 		guesses[c] = guessOf(c)
 	}
-	first := d.fitModel(d.census(byGuess, &guesses), func(c int) float64 { return math.Log(compress(guesses[c] + 2e-4)) })
+	byOwnGuess := func(c int) float64 { return math.Log(compress(guesses[c] + 2e-4)) }
+	first := d.fitModel(d.census(byGuess, &guesses), byOwnGuess)
 	d.adopt(first, byGuess)
 	if ordered == nil || first.counts.measured < leastForContext || t.err != nil {
 		return d
@@ -58,6 +61,11 @@ func learn(t *workers, l binned, ordered []bool, byGuess classing, spare []float
 		if second.score > first.score+pick(guessed, blockMargin, cellMargin) {
 			d.adopt(second, byContext)
 		}
+	}
+	// One prior serves many blocks. They can draw it far from its start, and its steps are cheap.
+	if d.class == nil && len(d.bin) >= 2*sampled && d.errorShare < mostShareToRefit {
+		d.steps = loneFitSteps
+		d.adopt(d.fitModel(first.counts, byOwnGuess), nil)
 	}
 	return d
 }
@@ -122,6 +130,6 @@ func (d *denoiser) fitModel(counts *census, index func(class int) float64) model
 		z := (index(c.id) - mean) / deviation
 		c.psi = [traits]float64{1, z * trendFreedom, math.Abs(z) * bendFreedom}
 	}
-	m.score = d.fit(m.classes, pick(n < smallTable && d.level.state == nil, roughTolerance, fitTolerance))
+	m.score = d.fit(m.classes, pick(n < smallTable && d.level.state == nil, roughTolerance, fitTolerance), d.steps)
 	return m
 }

@@ -24,7 +24,7 @@ type fitter struct {
 }
 
 // fit sets each class's prior, and returns the penalised log likelihood.
-func (s *scale) fit(list []*class, tolerance float64) float64 {
+func (s *scale) fit(list []*class, tolerance float64, steps int) float64 {
 	n := len(s.values) + 1
 	f := fitter{s, list, make([]float64, n), make([]float64, n), make([]vector, n), make([]vector, n), slices.Repeat([]float64{-1}, n)}
 	for _, c := range list {
@@ -32,7 +32,7 @@ func (s *scale) fit(list []*class, tolerance float64) float64 {
 	}
 	var w weights
 	score := f.score(&w)
-	for range fitSteps {
+	for range steps {
 		step := f.direction(&w)
 		gain := 0.0
 		for try := 0; try < 5 && gain <= 0; try++ {

@@ -49,6 +49,9 @@ const (
 	roughTolerance      = 0.5 // the same for the cells of a small table, where it loses nothing
 	smallTable          = 200
 	fitSteps            = 20
+	largeFitSteps       = 23  // on a table that is sampled
+	loneFitSteps        = 60  // for its only prior
+	mostShareToRefit    = 0.8 // of the noise that the estimate keeps; above it, most counts pass through
 )
 
 // Estimates.
