@@ -1,10 +1,12 @@
 """The Python package beside NumPy and pandas, which give no privacy, and beside OpenDP and diffprivlib."""
 
+import math
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 import opendp.prelude as dp
 import pandas as pd
 from diffprivlib import tools as diffprivlib
@@ -40,11 +42,22 @@ def arrays() -> Iterator[Row]:
         yield Row(work, time, f"OpenDP, {few:,} bins", best(lambda: opendp(x[:few]), few))
         theirs = best(lambda: diffprivlib.histogram(x[:100], epsilon=1, bins=few, range=(0, few)), few)
         yield Row(work, time, f"diffprivlib, {few:,} bins", theirs)
-    for shape in ((3_000_000,), (1500, 2000), (40, 40, 40, 47)):
-        x = rng.integers(100, size=shape)
-        time = best(lambda: dphist.release(x, epsilon=1, threads=1).counts, x.size)
-        theirs = best(lambda: x + rng.laplace(size=shape), x.size)
-        yield Row(f"the default, 3 million cells, {len(shape)}-D", time, "NumPy x + laplace", theirs)
+    for kind, counts_of in (("unrelated", unrelated_counts), ("smooth", smooth_counts)):
+        for shape in ((3_000_000,), (1500, 2000), (40, 40, 40, 47)):
+            x = counts_of(shape)
+            time = best(lambda: dphist.release(x, epsilon=1, threads=1).counts, x.size)
+            theirs = best(lambda: x + rng.laplace(size=shape), x.size)
+            yield Row(f"the default, 3 million {kind} counts, {len(shape)}-D", time, "NumPy x + laplace", theirs)
+
+
+def unrelated_counts(shape: tuple[int, ...]) -> npt.NDArray[np.int64]:
+    return np.asarray(np.random.default_rng().integers(100, size=shape))
+
+
+def smooth_counts(shape: tuple[int, ...]) -> npt.NDArray[np.int64]:
+    """Small counts that vary slowly. They are the default's slowest kind, since it then learns from neighbours."""
+    waves = np.ix_(*(1 + np.sin(np.linspace(0, 7, n)) for n in shape))
+    return np.asarray(np.random.default_rng().poisson(3 * math.prod(waves), shape))
 
 
 def frames() -> Iterator[Row]:
