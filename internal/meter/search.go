@@ -44,6 +44,8 @@ type Choice struct {
 	Cut   tail.Cut
 	// Guess says that there were too few people to learn much.
 	Guess bool
+	// HeldByFew says that a small group seems to have most of what is kept.
+	HeldByFew bool
 }
 
 // Search takes its share of m, from 12% down to 2%. It expects the rest of m to noise so
@@ -97,7 +99,10 @@ func (s *Search) Choose(ctx context.Context, r *Run, over func(bound int64) int6
 	t := h.Tail(seen)
 	last, _ := slices.BinarySearch(t.Sizes, float64(most))
 	limit := min(s.limitIn(t), last)
-	return Choice{Bound: min(int64(t.Sizes[limit]), most), Cut: t.Cut(limit), Guess: t.Over[0] < 5*max(s.target, s.fewest)}, nil
+	return Choice{
+		Bound: min(int64(t.Sizes[limit]), most), Cut: t.Cut(limit),
+		Guess: t.Over[0] < 5*max(s.target, s.fewest), HeldByFew: t.HeldByFew(limit),
+	}, nil
 }
 
 // limitIn returns the place of the best bound. A step of several units pays only if, along it, more than the target are over on average.

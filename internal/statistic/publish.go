@@ -210,7 +210,8 @@ func (s *planned) chooseSample(ctx context.Context, run *meter.Run, unit meter.U
 		return nil, err
 	}
 	// More rows bring more noise, and so narrower limits. But with a tie, the people over a limit lose on all their rows.
-	if !tied {
+	// Where a few have most of the rows, the test may well miss their tie, and they would be most of the mean.
+	if !tied && !chosen.HeldByFew {
 		s.spec = withLimits(chosen.Bound)
 	}
 	s.MaxRows, s.RowsCut = chosen.Bound, &chosen.Cut

@@ -102,6 +102,32 @@ func TestValuesThatAreTiedToTheRowsGetALargerSample(t *testing.T) {
 	}
 }
 
+// The frequent visitors have three quarters of the rows, and are too few for the test of a tie to be sure of. The seeds are fixed.
+func TestLimitsKeepTheValuesOfAFewWithMostOfTheRows(t *testing.T) {
+	o := Options{Mean: []string{"x"}}
+	p := newTrial(4, epsilon("0.35"), meter.Unit{User: "id", MaxRows: 185}, o.UnderChosenBound())
+	var people [][]row
+	for person := range int32(20_000) {
+		own := slices.Repeat([]row{{person % 4, 60, 0}}, 1+int(person/4%2))
+		if person < 600 {
+			own = slices.Repeat([]row{{person % 4, 120, 0}}, 156)
+		}
+		people = append(people, own)
+	}
+	a, sampled := p.add(people...), 0
+	for seed := range uint64(30) {
+		if s := p.publish(a, seed).Statistics[0]; s.MaxRows > 50 {
+			sampled++
+			if s.High < 120 {
+				t.Errorf("seed %d: the table has %v", seed, s)
+			}
+		}
+	}
+	if sampled < 15 {
+		t.Errorf("only %d samples took in the frequent visitors", sampled)
+	}
+}
+
 func TestRowsAreHeldOnce(t *testing.T) {
 	x := []string{"x"}
 	o := Options{Sum: x, Mean: x, Quantile: x}

@@ -7,6 +7,7 @@ package tail
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
@@ -164,6 +165,21 @@ func (t Tail) Cut(limit int) Cut {
 	}
 	c.Excess, _ = strconv.ParseFloat(strconv.FormatFloat(c.Excess, 'e', 1, 64), 64) // two digits are all that it is good for
 	return c
+}
+
+// HeldByFew reports whether most of what a limit keeps belongs to people who keep over four times the average.
+func (t Tail) HeldByFew(limit int) bool {
+	const farOver = 4
+	keptFrom := func(first int) float64 { // by the people over that size
+		kept := t.Over[first] * t.Sizes[first]
+		for i := first; i < limit; i++ {
+			kept += t.Over[i] * (t.Sizes[i+1] - t.Sizes[i])
+		}
+		return kept
+	}
+	all := keptFrom(0)
+	few, _ := slices.BinarySearch(t.Sizes, farOver*all/t.Over[0])
+	return t.Over[0] > 0 && few < limit && keptFrom(few) > all/2
 }
 
 // Beside returns the cut, marked as large if it is so beside noise of this scale in each of so many cells.
