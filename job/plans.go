@@ -54,18 +54,18 @@ func (t *Task) planHistogram(request *pipeline.Request) error {
 	if err := t.constrain(d, &options); err != nil {
 		return err
 	}
-	request.NewPlan = func(m *meter.Meter) (pipeline.Plan, error) {
+	request.NewPlan = func(m *meter.Meter, _ meter.Choice) (pipeline.Plan, error) {
 		plan, err := histogram.NewPlan(d, m, chosen, options)
 		return histogramPlan{plan, t}, err
 	}
 	if !j.Statistics.Any() {
 		return nil
 	}
-	statistics := j.Statistics
-	if request.Unit.Rows() == 0 {
-		statistics = statistics.UnderChosenBound()
-	}
-	request.NewPlan = func(m *meter.Meter) (pipeline.Plan, error) {
+	request.NewPlan = func(m *meter.Meter, bound meter.Choice) (pipeline.Plan, error) {
+		statistics := j.Statistics
+		if bound.Bound > 0 {
+			statistics = statistics.Under(bound)
+		}
 		plan, err := statistic.NewPlan(d, m, statistics, chosen, options)
 		return statisticsPlan{plan, t}, err
 	}
@@ -203,7 +203,7 @@ func (t *Task) planMarginals(ctx context.Context, request *pipeline.Request) err
 	for _, table := range j.Tables {
 		workload.Tables = append(workload.Tables, marginal.Table(table))
 	}
-	request.NewPlan = func(m *meter.Meter) (pipeline.Plan, error) {
+	request.NewPlan = func(m *meter.Meter, _ meter.Choice) (pipeline.Plan, error) {
 		plan, err := marginal.NewPlan(ctx, d, workload, m, chosen, options)
 		return marginalsPlan{plan, t}, err
 	}

@@ -33,8 +33,8 @@ func TestEachKindOfReleaseSpendsItsShares(t *testing.T) {
 			"the people cut and the rows with no id 0.02; minutes_sum: the limits 0.03136; minutes_sum 0.7526; count: the counts 0.196"},
 		{job.Histogram, "by: [age=0:100:20], epsilon: 1, user: patient, max-rows: 2, mean: [minutes], shares: {count: 0}",
 			"the people cut and the rows with no id 0.02; the rows that fit no bin 0.0196; minutes_mean: the limits 0.09604; minutes_mean 0.8644"},
-		{job.Histogram, ages + "epsilon: 1, user: patient, mean: ['age=0:100']", // the sample has 6% and 12% of the mean's share
-			"the people cut and the rows with no id 0.02; the bound on each person 0.12; age_mean: the rows of each person 0.1238; age_mean 0.5642; count: the counts 0.172"},
+		{job.Histogram, ages + "epsilon: 1, user: patient, mean: ['age=0:100']", // the test for a tie has 6% of the mean's share
+			"the people cut and the rows with no id 0.02; the bound on each person 0.12; age_mean: the rows of each person 0.04128; age_mean 0.6467; count: the counts 0.172"},
 		{job.Histogram, "by: ['clinic=*'], epsilon: 1, delta: 1e-8, weight: minutes=100",
 			"count: the weights 0.5; count: the counts 0.5"},
 		{job.Marginals, tables + "epsilon: 1, method: mssm", "the tables 1"},

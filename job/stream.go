@@ -155,7 +155,7 @@ func (t *Task) planSeries(request *pipeline.Request) error {
 		return usage.Mark(err)
 	}
 	request.Unit.Counted = true
-	request.NewPlan = func(m *meter.Meter) (pipeline.Plan, error) {
+	request.NewPlan = func(m *meter.Meter, _ meter.Choice) (pipeline.Plan, error) {
 		// The series divides the same budget on a meter of its own, which outlives a run.
 		if _, err := m.WithoutDelta().Rest("the series").Reserve(); err != nil {
 			return nil, err

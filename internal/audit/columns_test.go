@@ -9,6 +9,7 @@ import (
 
 	"github.com/dphist/dphist"
 	"github.com/dphist/dphist/budget"
+	"github.com/dphist/dphist/internal/bound"
 	"github.com/dphist/dphist/internal/count"
 	"github.com/dphist/dphist/internal/histogram"
 	"github.com/dphist/dphist/internal/meter"
@@ -50,14 +51,18 @@ func columnClaims() []claim {
 	add("mean, between the limits", pure, columnCase{Options: columns.Options{Mean: x, Shares: alone}, added: one(-3)})
 	add("mean, 2 rows, gaussian", zCDP, columnCase{columns.Options{Mean: x, Shares: alone}, nil, [][]valueRow{{{0, 4}, {0, 9}}}, 2})
 	add("mean, chosen limits", pure, columnCase{Options: columns.Options{Mean: open, Shares: alone}, others: slices.Repeat(one(3), 150), added: one(4)})
-	// The one who is added has four rows, of which the search, with so few people, mostly keeps one.
+	// The one who is added has four rows, of which a sample for so few people keeps one.
 	four := [][]valueRow{{{0, -10}, {0, -10}, {0, -10}, {0, -10}}}
-	sampled := func(o columns.Options) columnCase { return columnCase{o.UnderChosenBound(), spread, four, 4} }
+	sampled := func(o columns.Options) columnCase { return columnCase{o.Under(boundOfFour(5, 0)), spread, four, 4} }
 	add("mean, a sample of rows", pure, sampled(columns.Options{Mean: x, Shares: alone}))
 	// With about 100 people of four rows, whose values are not the others', the test for a tie may go either way.
-	tied := sampled(columns.Options{Mean: x, Shares: alone})
-	tied.others = slices.Concat(slices.Repeat(one(4), 150), slices.Repeat(four, 100))
-	add("mean, values tied to the rows", pure, tied)
+	mean := columns.Options{Mean: x, Shares: alone}
+	tied := slices.Concat(slices.Repeat(one(4), 150), slices.Repeat(four, 100))
+	add("mean, values tied to the rows", pure, columnCase{mean.Under(boundOfFour(150, 100)), tied, four, 4})
+	// Where few people have most of the rows, the searches take more of the budget.
+	few := boundOfFour(150, 100)
+	few.Few, mean.Mean = 100, open
+	add("mean, a few with most of the rows", pure, columnCase{mean.Under(few), tied, four, 4})
 	add("quantile, a sample of rows", pure, sampled(quantiles("0.5")))
 	add("weight, a chosen limit on the product", pure, columnCase{Options: columns.Options{Weight: "w=5", Sum: open}, others: slices.Repeat(one(3), 150), added: one(99)})
 	add("quantile, the median", pure, columnCase{Options: quantiles("0.5"), others: spread, added: one(-10)})
@@ -66,6 +71,14 @@ func columnClaims() []claim {
 	add("weight, past the cap", pure, columnCase{Options: columns.Options{Weight: "w=2.5"}, added: one(99)})
 	add("weight, with a sum and a mean", pure, columnCase{Options: columns.Options{Weight: "w=2.5", Sum: []string{"x=0:4"}, Mean: x}, added: one(99)})
 	return claims
+}
+
+// boundOfFour stands for an earlier search, which found so many people with one row and with four. Both inputs get the same.
+func boundOfFour(ones, fours int64) meter.Choice {
+	m := meter.New(must(budget.ParseEpsilon("100")), meter.Unit{User: "id"})
+	chosen := must(must(m.SearchFor(0)).Choose(oneThread, m.Start(new(uint64(1))), bound.Sizes{1: ones, 4: fours}.Over, 4))
+	chosen.Bound = 4
+	return chosen
 }
 
 // totalCase adds a person who is over the total in each of two cells. The fault limits

@@ -44,8 +44,20 @@ type Choice struct {
 	Cut   tail.Cut
 	// Guess says that there were too few people to learn much.
 	Guess bool
-	// HeldByFew says that a small group seems to have most of what is kept.
-	HeldByFew bool
+	// Few is the size of a small group that seems to have a large part of the rows, or else 0.
+	Few float64
+
+	sizes tail.Tail
+}
+
+// Cutting returns the bound that about so many people are over, or c's own if that is lower.
+// It reads the search's noisy counts again, and so costs nothing.
+func (c Choice) Cutting(people float64) Choice {
+	limit := bestPlace(c.sizes, func(float64) float64 { return people })
+	if bound := int64(c.sizes.Sizes[limit]); bound < c.Bound {
+		c.Bound, c.Cut = bound, c.sizes.Cut(limit)
+	}
+	return c
 }
 
 // Search takes its share of m, from 12% down to 2%. It expects the rest of m to noise so
@@ -77,12 +89,6 @@ func (m *Meter) SearchFor(target float64) (s *Search, err error) {
 	return s, err
 }
 
-// Weighing returns the same draw, for a loss that does so many times the harm.
-func (s Search) Weighing(harm float64) *Search {
-	s.target /= harm
-	return &s
-}
-
 // Choose returns a bound from 1 to most, which is public. over gives the number of
 // people who have more than a bound: of rows, or of cells.
 func (s *Search) Choose(ctx context.Context, r *Run, over func(bound int64) int64, most int64) (Choice, error) {
@@ -98,17 +104,30 @@ func (s *Search) Choose(ctx context.Context, r *Run, over func(bound int64) int6
 	h.Scale = s.bins.Scale
 	t := h.Tail(seen)
 	last, _ := slices.BinarySearch(t.Sizes, float64(most))
-	limit := min(s.limitIn(t), last)
+	limit := min(bestPlace(t, s.targetAt), last)
 	return Choice{
-		Bound: min(int64(t.Sizes[limit]), most), Cut: t.Cut(limit),
-		Guess: t.Over[0] < 5*max(s.target, s.fewest), HeldByFew: t.HeldByFew(limit),
+		Bound: min(int64(t.Sizes[limit]), most), Cut: withSuspects(t.Cut(limit), t, h, limit),
+		Guess: t.Over[0] < 5*max(s.target, s.fewest), Few: t.Few(), sizes: t,
 	}, nil
 }
 
-// limitIn returns the place of the best bound. A step of several units pays only if, along it, more than the target are over on average.
-func (s *Search) limitIn(t tail.Tail) int {
-	i := t.Limit(s.targetAt)
-	if t.Sizes[i]-t.Sizes[i-1] > 2 && (t.Over[i-1]+t.Over[i])/2 < s.targetAt(t.Sizes[i]) {
+// withSuspects adds to a cut any bin far over the limit that the tail took for noise, although noise makes one so
+// full only about once in 1,000 searches. That is enough to warn of, but not to raise the bound for.
+func withSuspects(c tail.Cut, t tail.Tail, h tail.Histogram, limit int) tail.Cut {
+	const suspect = 8.5 // scales of the noise
+	for bin, people := range h.People {
+		if from := h.Edges[bin]; from > limit && people > suspect*h.Scale && t.Over[from] < people/4 {
+			c.People += math.Round(people)
+			c.Excess += math.Round(people * (t.Sizes[from] - t.Sizes[limit]))
+		}
+	}
+	return c
+}
+
+// bestPlace returns that of the best bound. A step of several units pays only if, along it, more than the target are over on average.
+func bestPlace(t tail.Tail, targetAt func(bound float64) float64) int {
+	i := t.Limit(targetAt)
+	if t.Sizes[i]-t.Sizes[i-1] > 2 && (t.Over[i-1]+t.Over[i])/2 < targetAt(t.Sizes[i]) {
 		return i - 1
 	}
 	return i

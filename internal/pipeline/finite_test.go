@@ -25,7 +25,7 @@ func (p brokenPlan) Publish(context.Context, *meter.Run, Rows, Pass) (result.Res
 func TestAResultThatIsNotFiniteIsNeverReturned(t *testing.T) {
 	b, _ := budget.ParseEpsilon("1")
 	for _, count := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
-		newPlan := func(*meter.Meter) (Plan, error) { return brokenPlan{count: count}, nil }
+		newPlan := func(*meter.Meter, meter.Choice) (Plan, error) { return brokenPlan{count: count}, nil }
 		release, err := New(Request{Budget: b, Unit: meter.Unit{MaxRows: 1}, NewPlan: newPlan})
 		if err != nil {
 			t.Fatal(err)

@@ -17,8 +17,9 @@ type Request struct {
 	Unit meter.Unit
 	// OwnBound says that the method takes each person's whole set of cells, and bounds them itself.
 	OwnBound bool
-	// NewPlan spends what is left of a meter.
-	NewPlan func(*meter.Meter) (Plan, error)
+	// NewPlan spends what is left of a meter. Where the bound is chosen, it may divide that by what the
+	// search found. The plan's accumulators must rest on the bound alone, which is all that other machines get.
+	NewPlan func(*meter.Meter, meter.Choice) (Plan, error)
 }
 
 // A Release is a request that has been planned. It is safe for concurrent use, and each
@@ -42,7 +43,7 @@ type shares struct {
 func New(request Request) (*Release, error) {
 	r := &Release{Request: request}
 	if r.ChoosesBound() {
-		plan, err := r.NewPlan(meter.New(r.Budget, WithBound(r.Unit, 1)))
+		plan, err := r.NewPlan(meter.New(r.Budget, WithBound(r.Unit, 1)), meter.Choice{Bound: 1})
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +56,7 @@ func New(request Request) (*Release, error) {
 	if r.shares, err = r.divide(); err != nil {
 		return nil, err
 	}
-	if r.Plan, err = r.planRest(r.shares, 1); err != nil {
+	if r.Plan, err = r.planRest(r.shares, meter.Choice{Bound: 1}); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -92,11 +93,11 @@ func (r *Release) divide() (s shares, err error) {
 	return s, err
 }
 
-func (r *Release) planRest(s shares, chosen int64) (Plan, error) {
+func (r *Release) planRest(s shares, chosen meter.Choice) (Plan, error) {
 	if s.search == nil {
-		return r.NewPlan(s.rest)
+		return r.NewPlan(s.rest, meter.Choice{})
 	}
-	return r.NewPlan(s.rest.Protecting(WithBound(r.Unit, chosen)))
+	return r.NewPlan(s.rest.Protecting(WithBound(r.Unit, chosen.Bound)), chosen)
 }
 
 // Manifest returns what the release will say of itself, as far as that is known without data.
@@ -120,7 +121,7 @@ func (r *Release) PlanOf(pass Pass) (Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.planRest(s, pass.Bound)
+	return r.planRest(s, meter.Choice{Bound: pass.Bound})
 }
 
 // Publish makes the release from some rows. A seed makes it repeatable, and not private.
@@ -141,7 +142,7 @@ func (r *Release) Publish(ctx context.Context, source Source, insecureSeed *uint
 			return nil, err
 		}
 		first.Bound, first.Limits = chosen.Bound, first.Limits.With(chosen.Bound)
-		if plan, err = r.planRest(s, first.Bound); err != nil {
+		if plan, err = r.planRest(s, chosen); err != nil {
 			return nil, err
 		}
 	}

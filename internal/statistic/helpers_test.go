@@ -7,6 +7,7 @@ import (
 
 	"github.com/dphist/dphist/budget"
 	"github.com/dphist/dphist/domain"
+	"github.com/dphist/dphist/internal/bound"
 	"github.com/dphist/dphist/internal/count"
 	"github.com/dphist/dphist/internal/histogram"
 	"github.com/dphist/dphist/internal/meter"
@@ -46,6 +47,18 @@ func tryPlan(d *domain.Domain, b budget.Budget, u meter.Unit, o Options) (trial,
 
 func newTrial(cells int, b budget.Budget, u meter.Unit, o Options) trial {
 	return must(tryPlan(must(domain.Grid(cells)), b, u, o))
+}
+
+// boundOf returns what the search of a release at ε = 1 finds of some people, with the bound then set to the given one.
+func boundOf(most int64, seed uint64, people ...[]row) meter.Choice {
+	sizes := bound.Sizes{}
+	for _, own := range people {
+		sizes[int64(len(own))]++
+	}
+	m := meter.New(epsilon("0.12"), meter.Unit{User: "id"})
+	chosen := must(must(m.SearchFor(0)).Choose(context.Background(), m.Start(&seed), sizes.Over, most))
+	chosen.Bound = most
+	return chosen
 }
 
 // batch returns some people's rows, as the bound would pass them on.

@@ -31,7 +31,7 @@ type limitSearch struct {
 }
 
 // planSearch takes a search's share of m. It returns nil if the spec is complete.
-func planSearch(m *meter.Meter, s spec) (l *limitSearch, err error) {
+func planSearch(m *meter.Meter, s spec, few float64) (l *limitSearch, err error) {
 	unit, isSum := m.Unit(), s.Kind == result.SumStatistic
 	// A large value seldom has a large weight too, so a limit on their product is far tighter than one on each.
 	onProduct := s.cap > 0 && !s.hasLimits() && !unit.Counted
@@ -42,19 +42,35 @@ func planSearch(m *meter.Meter, s spec) (l *limitSearch, err error) {
 	if unit.User == "" && unit.Rows() > 1 {
 		return nil, usage.Errorf("the limits of %s can be chosen only if people can be told apart: give --user, or --%s %s=LO:HI", s.Column, s.Kind, s.Column)
 	}
-	parts := int64(10)
-	if m.IsConcentrated() { // a share of ρ buys its root in ε
-		parts = 25
-	}
-	own := m.Take("the limits", 1, parts)
-	l.epsilon = m.Epsilon()
 	l.oneSign = unit.Rows() == 1
 	octavesEach := int64(2)
 	if isSum || l.oneSign {
 		octavesEach = 1
 	}
+	usual := 0.1
+	if m.IsConcentrated() { // a share of ρ buys its root in ε
+		usual = 0.04
+	}
+	own := takeToSee(m, "the limits", usual, few/float64(octavesEach))
+	l.epsilon = m.Epsilon()
 	l.noise, err = own.Noise(meter.PerPerson(octavesEach))
 	return l, err
+}
+
+// takeToSee takes a search's usual share of m. Where a few people have a large part of the rows,
+// the answer turns on seeing them, so it takes more if that lifts them out of the noise. Their
+// number is noisy, and has been paid for.
+func takeToSee(m *meter.Meter, what string, usual, few float64) *meter.Meter {
+	const visible, most = 18, 0.3 // in scales of the noise, and as a share
+	share := usual
+	if few > 0 {
+		needed := visible / (few * m.Epsilon())
+		if m.IsConcentrated() {
+			needed *= needed
+		}
+		share = max(usual, min(needed, most))
+	}
+	return m.Take(what, int64(math.Round(1e4*share)), 1e4)
 }
 
 // withUnitLimit returns the spec as if the search had chosen 1, to plan on without data.

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dphist/dphist/internal/meter"
 	"github.com/dphist/dphist/internal/result"
 	"github.com/dphist/dphist/internal/usage"
 	"github.com/dphist/dphist/internal/value"
@@ -30,15 +31,15 @@ type Options struct {
 	// Shares divides the budget, by count and by the statistics' names, such as pay_sum.
 	Shares map[string]string `yaml:"shares" json:"shares,omitempty"`
 
-	boundChosen bool
+	chosen *meter.Choice // the bound on people, unless that was given
 }
 
-// UnderChosenBound returns the options for a table whose bound on people is chosen privately.
+// Under returns the options for a table whose bound on people was chosen privately.
 // That bound suits the count, so each statistic then has one of its own.
-func (o *Options) UnderChosenBound() Options {
-	chosen := *o
-	chosen.boundChosen = true
-	return chosen
+func (o *Options) Under(bound meter.Choice) Options {
+	under := *o
+	under.chosen = &bound
+	return under
 }
 
 // Any reports whether any of the options is set.

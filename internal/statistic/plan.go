@@ -83,7 +83,7 @@ func newPlan(d *domain.Domain, m *meter.Meter, o Options, counting method.Method
 		if s.Kind == result.WeightStatistic {
 			name += ": the weights"
 		}
-		if err := p.planStatistic(whole.TakeFraction(name, shares[1+i]), s, o.boundChosen); err != nil {
+		if err := p.planStatistic(whole.TakeFraction(name, shares[1+i]), s, o.chosen); err != nil {
 			return nil, fmt.Errorf("%s: %w", s.Name, err)
 		}
 	}
@@ -160,16 +160,20 @@ func (p *Plan) planSideCells(m *meter.Meter) (rest *meter.Meter, err error) {
 	return m.Rest(""), err
 }
 
-func (p *Plan) planStatistic(m *meter.Meter, s spec, boundChosen bool) (err error) {
+func (p *Plan) planStatistic(m *meter.Meter, s spec, bound *meter.Choice) (err error) {
+	boundChosen, few := bound != nil, 0.0
+	if boundChosen {
+		few = bound.Few
+	}
 	// A second pass would count twice in an open domain's tally.
 	s.allRows = boundChosen && s.Kind == result.SumStatistic && !p.domain.IsOpen()
 	next, plan := planned{spec: s}, kindOf(s.Kind).plan
 	if boundChosen && (s.Kind == result.MeanStatistic || s.Kind == result.QuantileStatistic) && !m.Unit().Counted {
-		if next.sampling, err = planSample(m, s, p.cells); err != nil {
+		if next.sampling, err = planSample(m, s, p.cells, *bound); err != nil {
 			return err
 		}
 	}
-	if next.search, err = planSearch(m, s); err != nil {
+	if next.search, err = planSearch(m, s, few); err != nil {
 		return err
 	}
 	example := s

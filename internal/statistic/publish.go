@@ -172,7 +172,7 @@ func (s *planned) complete(ctx context.Context, run *meter.Run, unit meter.Unit,
 	if s.sampling == nil {
 		s.spec = withLimits(unit.Rows())
 	} else {
-		if in.held, err = s.chooseSample(ctx, run, unit, in.held, withLimits); err != nil {
+		if in.held, err = s.chooseSample(ctx, run, reserve.Epsilon(), in.held, withLimits); err != nil {
 			return err
 		}
 		unit.MaxRows = s.MaxRows
@@ -203,15 +203,15 @@ func (s *planned) searchLimits(ctx context.Context, run *meter.Run, in input) (w
 }
 
 // chooseSample completes the spec of a mean or quantiles, and returns the rows that it takes.
-func (s *planned) chooseSample(ctx context.Context, run *meter.Run, unit meter.Unit, held iter.Seq[*rows], withLimits func(rows int64) spec) (iter.Seq[*rows], error) {
+func (s *planned) chooseSample(ctx context.Context, run *meter.Run, epsilon float64, held iter.Seq[*rows], withLimits func(rows int64) spec) (iter.Seq[*rows], error) {
 	s.spec = withLimits(1)
-	chosen, tied, err := s.sampling.choose(ctx, run, s.spec, unit.Rows(), held)
+	chosen, tied, err := s.sampling.choose(ctx, run, s.spec, epsilon, held)
 	if err != nil {
 		return nil, err
 	}
 	// More rows bring more noise, and so narrower limits. But with a tie, the people over a limit lose on all their rows.
-	// Where a few have most of the rows, the test may well miss their tie, and they would be most of the mean.
-	if !tied && !chosen.HeldByFew {
+	// Where a few have a large part of the rows, the test may well miss their tie, and the mean leans on them.
+	if !tied && chosen.Few == 0 {
 		s.spec = withLimits(chosen.Bound)
 	}
 	s.MaxRows, s.RowsCut = chosen.Bound, &chosen.Cut

@@ -8,9 +8,9 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/dphist/dphist/internal/bound"
 	"github.com/dphist/dphist/internal/count"
 	"github.com/dphist/dphist/internal/meter"
+	"github.com/dphist/dphist/internal/tail"
 	"github.com/dphist/dphist/noise"
 )
 
@@ -21,8 +21,8 @@ import (
 // noise, unless people's values are tied to their number of rows.
 type sampleSearch struct {
 	tie    tieTest
-	search *meter.Search
-	values int // that are noised
+	counts meter.Choice // the count's bound, whose search has the people's sizes
+	values int          // that are noised
 }
 
 const (
@@ -33,36 +33,26 @@ const (
 )
 
 // planSample takes a search's share of m.
-func planSample(m *meter.Meter, s spec, cells int) (l *sampleSearch, err error) {
-	const what = "the rows of each person"
-	l = &sampleSearch{values: max(bits.Len(uint(len(s.Levels))), 1) * cmp.Or(cells, unknownCells)}
-	if l.tie, err = planTie(m, what, l.values); err != nil {
-		return nil, err
-	}
-	l.search, err = m.Search(what, droppedPerRow*l.values)
+func planSample(m *meter.Meter, s spec, cells int, counts meter.Choice) (l *sampleSearch, err error) {
+	l = &sampleSearch{counts: counts, values: max(bits.Len(uint(len(s.Levels))), 1) * cmp.Or(cells, unknownCells)}
+	l.tie, err = planTie(m, l.values, counts.Few)
 	return l, err
 }
 
-// choose returns a bound of at most the given one, and whether values are tied to the number of rows. The spec has its limits.
-func (l *sampleSearch) choose(ctx context.Context, run *meter.Run, s spec, most int64, held iter.Seq[*rows]) (c meter.Choice, tied bool, err error) {
-	gap, err := l.tie.measure(ctx, run, s, held, most)
+// choose returns a bound for values that get this ε, and whether they are tied to the number of rows. The spec has its limits.
+func (l *sampleSearch) choose(ctx context.Context, run *meter.Run, s spec, epsilon float64, held iter.Seq[*rows]) (c meter.Choice, tied bool, err error) {
+	gap, err := l.tie.measure(ctx, run, s, held, l.counts.Bound)
 	if err != nil {
 		return c, false, err
 	}
 	// The few who are cut lie further out than the groups that show the gap. On average, a row is within half the width of the rest.
 	effect := min(2*gap, 0.5)
-	sizes := bound.Sizes{}
-	for r := range held {
-		for start, end := range r.people() {
-			sizes[int64(end-start)]++
-		}
-	}
 	harm := max(effect*droppedPerRow, 1)
-	c, err = l.search.Weighing(harm).Choose(ctx, run, sizes.Over, most)
+	c = l.counts.Cutting(tail.Tolerance * droppedPerRow * float64(l.values) / (harm * epsilon))
 	if effect > 0 {
-		c.Cut = *c.Cut.Beside(l.search.NoiseAt(c.Bound)/effect, l.values)
+		c.Cut = *c.Cut.Beside(float64(c.Bound)/(epsilon*effect), l.values)
 	}
-	return c, harm > 1, err
+	return c, harm > 1, nil
 }
 
 // sample yields a uniform sample of at most so many rows of each person. The samples are

@@ -14,7 +14,7 @@ import (
 func TestASampleIsUniformAndWithinItsBound(t *testing.T) {
 	const people = 4000
 	o := Options{Mean: []string{"x=0:9"}, Weight: "w=9"}
-	p := newTrial(5, epsilon("1"), meter.Unit{User: "id", MaxRows: 5}, o.UnderChosenBound())
+	p := newTrial(5, epsilon("1"), meter.Unit{User: "id", MaxRows: 5}, o.Under(boundOf(5, 1)))
 	five := []row{{0, 0, 5}, {1, 1, 6}, {2, 2, 7}, {3, 3, 8}, {4, 4, 9}}
 	held := p.add(append(slices.Repeat([][]row{five}, people), five[:1])...).held
 	s := p.statistics[0]
@@ -55,21 +55,22 @@ func TestEachStatisticHasABoundOfItsOwn(t *testing.T) {
 		bounded, all := p.add(append(people, heavy[:bound])...), p.add(append(people, heavy)...)
 		return must(p.PublishWithAll(t.Context(), p.meter.Start(new(uint64(1))), bounded, all))
 	}
-	own, declared := publish("1", o.UnderChosenBound(), people), publish("1", o, people)
+	under := o.Under(boundOf(bound, 1, people...))
+	own, declared := publish("1", under, people), publish("1", o, people)
 	for i := 1; i < 3; i++ {
 		if rows := own.Statistics[i].MaxRows; rows < 2 || rows > 5 || declared.Statistics[i].MaxRows != 0 {
 			t.Errorf("the table has %v, and under a declared bound %v", own.Statistics[i], declared.Statistics[i])
 		}
 	}
-	if ratio := own.measurements[1].Noise.Scale / declared.measurements[1].Noise.Scale * bound / float64(own.Statistics[1].MaxRows); math.Abs(ratio*(1-0.06-0.083)-1) > 1e-9 { // the shares of the tie test and the search
+	if ratio := own.measurements[1].Noise.Scale / declared.measurements[1].Noise.Scale * bound / float64(own.Statistics[1].MaxRows); math.Abs(ratio*(1-0.06)-1) > 1e-9 { // the share of the tie test
 		t.Errorf("for each row that is kept, the mean has %v times the noise", ratio)
 	}
 	slices.Reverse(people)
-	if got, want := text(cellsOf(publish("1", o.UnderChosenBound(), people))), text(cellsOf(own)); got != want {
+	if got, want := text(cellsOf(publish("1", under, people))), text(cellsOf(own)); got != want {
 		t.Errorf("in another order the people give\n%snot\n%s", got, want)
 	}
 	sums := func(o Options) float64 { return floats.Sum(columnOf(t, cellsOf(publish("1e9", o, people)), "x_sum")) }
-	if more := sums(o.UnderChosenBound()) - sums(o); math.Abs(more-2*bound) > 1e-3 {
+	if more := sums(under) - sums(o); math.Abs(more-2*bound) > 1e-3 {
 		t.Errorf("the rows past the chosen bound add %v to the sum", more)
 	}
 }
@@ -77,16 +78,15 @@ func TestEachStatisticHasABoundOfItsOwn(t *testing.T) {
 // The two tables have the same sizes. The seeds are fixed.
 func TestValuesThatAreTiedToTheRowsGetALargerSample(t *testing.T) {
 	o := Options{Mean: []string{"x=0:100"}}
-	p := newTrial(2, epsilon("1"), meter.Unit{User: "id", MaxRows: 500}, o.UnderChosenBound())
 	samples := func(slope float64) (rows []int64, warned int) {
 		var people [][]row
 		for rank := range int32(10_000) {
 			size := min(math.Pow(10_000/float64(rank+1), 1/1.2), 500)
 			people = append(people, slices.Repeat([]row{{rank % 2, 30 + slope*math.Log(size), 0}}, int(size)))
 		}
-		a := p.add(people...)
 		for seed := range uint64(21) {
-			s := p.publish(a, seed).Statistics[0]
+			p := newTrial(2, epsilon("1"), meter.Unit{User: "id", MaxRows: 500}, o.Under(boundOf(500, 100+seed, people...)))
+			s := p.publish(p.add(people...), seed).Statistics[0]
 			rows = append(rows, s.MaxRows)
 			if s.RowsCut.Large {
 				warned++
@@ -105,7 +105,6 @@ func TestValuesThatAreTiedToTheRowsGetALargerSample(t *testing.T) {
 // The frequent visitors have three quarters of the rows, and are too few for the test of a tie to be sure of. The seeds are fixed.
 func TestLimitsKeepTheValuesOfAFewWithMostOfTheRows(t *testing.T) {
 	o := Options{Mean: []string{"x"}}
-	p := newTrial(4, epsilon("0.35"), meter.Unit{User: "id", MaxRows: 185}, o.UnderChosenBound())
 	var people [][]row
 	for person := range int32(20_000) {
 		own := slices.Repeat([]row{{person % 4, 60, 0}}, 1+int(person/4%2))
@@ -114,6 +113,7 @@ func TestLimitsKeepTheValuesOfAFewWithMostOfTheRows(t *testing.T) {
 		}
 		people = append(people, own)
 	}
+	p := newTrial(4, epsilon("0.35"), meter.Unit{User: "id", MaxRows: 185}, o.Under(boundOf(185, 1, people...)))
 	a, sampled := p.add(people...), 0
 	for seed := range uint64(30) {
 		if s := p.publish(a, seed).Statistics[0]; s.MaxRows > 50 {
@@ -131,7 +131,7 @@ func TestLimitsKeepTheValuesOfAFewWithMostOfTheRows(t *testing.T) {
 func TestRowsAreHeldOnce(t *testing.T) {
 	x := []string{"x"}
 	o := Options{Sum: x, Mean: x, Quantile: x}
-	p := newTrial(10, epsilon("1"), meter.Unit{User: "id", MaxRows: 5}, o.UnderChosenBound())
+	p := newTrial(10, epsilon("1"), meter.Unit{User: "id", MaxRows: 5}, o.Under(boundOf(5, 1)))
 	if holds := p.NewBoundedAccumulator(nil, nil).(*accumulator).holds; slices.Contains(holds, true) {
 		t.Errorf("beside all the rows, the bounded ones hold the columns %v", holds)
 	}

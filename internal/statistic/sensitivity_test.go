@@ -194,7 +194,7 @@ func TestAPersonMovesTheOctavesByNoMoreThanTheNoiseHides(t *testing.T) {
 func TestAPersonMovesTheTieTestByNoMoreThanTheNoiseHides(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		o := Options{Mean: []string{anyLimits(t)}}
-		p := newTrial(3, epsilon("1"), meter.Unit{User: "id", MaxRows: 4}, o.UnderChosenBound())
+		p := newTrial(3, epsilon("1"), meter.Unit{User: "id", MaxRows: 4}, o.Under(boundOf(4, 1)))
 		s, person, groups := p.statistics[0], rapid.SliceOfN(anyRow, 1, 70), rapid.IntRange(2, 5).Draw(t, "groups")
 		others := rapid.SliceOfN(person, 0, 5).Draw(t, "others")
 		before := s.pairsByGroup(slices.Values(p.add(others...).held), groups)

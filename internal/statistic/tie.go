@@ -19,12 +19,12 @@ type tieTest struct{ noise *meter.Noise }
 const tieSteps = 1 << 10
 
 // planTie takes the test's share of m. With more cells, only a tie among more people matters, and a smaller share finds that.
-func planTie(m *meter.Meter, what string, cells int) (tieTest, error) {
-	thousandths, whole := min(max(600/int64(cells), 10), 60), int64(1000)
+func planTie(m *meter.Meter, cells int, few float64) (tieTest, error) {
+	usual := float64(min(max(600/cells, 10), 60)) / 1000
 	if m.IsConcentrated() { // a share of ρ buys its root in ε
-		whole *= 2
+		usual /= 2
 	}
-	n, err := m.Take(what, thousandths, whole).Noise(meter.PerPerson(tieSteps))
+	n, err := takeToSee(m, "the rows of each person", usual, few).Noise(meter.PerPerson(tieSteps))
 	return tieTest{n}, err
 }
 

@@ -167,19 +167,22 @@ func (t Tail) Cut(limit int) Cut {
 	return c
 }
 
-// HeldByFew reports whether most of what a limit keeps belongs to people who keep over four times the average.
-func (t Tail) HeldByFew(limit int) bool {
+// Few returns the number of people with over four times the average size, if two fifths of the total are theirs, and otherwise 0.
+func (t Tail) Few() float64 {
 	const farOver = 4
-	keptFrom := func(first int) float64 { // by the people over that size
-		kept := t.Over[first] * t.Sizes[first]
-		for i := first; i < limit; i++ {
-			kept += t.Over[i] * (t.Sizes[i+1] - t.Sizes[i])
+	totalFrom := func(first int) float64 { // of the people over that size
+		total := t.Over[first] * t.Sizes[first]
+		for i := first; i+1 < len(t.Sizes); i++ {
+			total += t.Over[i] * (t.Sizes[i+1] - t.Sizes[i])
 		}
-		return kept
+		return total
 	}
-	all := keptFrom(0)
+	all := totalFrom(0)
 	few, _ := slices.BinarySearch(t.Sizes, farOver*all/t.Over[0])
-	return t.Over[0] > 0 && few < limit && keptFrom(few) > all/2
+	if t.Over[0] > 0 && few < len(t.Sizes) && totalFrom(few) > 0.4*all {
+		return math.Round(t.Over[few])
+	}
+	return 0
 }
 
 // Beside returns the cut, marked as large if it is so beside noise of this scale in each of so many cells.
