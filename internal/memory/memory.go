@@ -4,6 +4,7 @@ package memory
 import (
 	"fmt"
 	"math"
+	"runtime"
 )
 
 // small is a need that is not worth reading the limits for.
@@ -12,9 +13,16 @@ const small = 32 << 20
 // Check reports a need for more bytes than the process can still get. The need must come
 // from public values, and the message gives the limit, never what is in use.
 func Check(need int64) error {
-	if need < small {
+	if need < small || checkLimits(need) == nil {
 		return nil
 	}
+	// What earlier releases left counts as used until it is collected. A pool lets go at the second collection.
+	runtime.GC()
+	runtime.GC()
+	return checkLimits(need)
+}
+
+func checkLimits(need int64) error {
 	for _, l := range limits() {
 		if need > l.bytes-l.used {
 			return fmt.Errorf("this release needs about %s of memory, which is more than is left of %s, %s: "+
