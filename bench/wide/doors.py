@@ -3,7 +3,7 @@
 The Go and C doors are programs. Their arguments are the .npy file of counts, that of the ranges' low and then high
 ends, the number of ranges, and the shape. Each line of their input is the work, a job and a path, with tabs between.
 For sums and intervals, the path's name is how many ranges to take; for ask, the job is a question. They answer with
-nanoseconds.
+nanoseconds, or the Go door with "refused" for a release that would not fit in memory.
 """
 
 import json
@@ -62,7 +62,7 @@ class Door:
         self.data = data
 
     def time(self, work: str, job: Job, path: Path) -> int | None:
-        """Returns None for work that the door lacks. Output and queries use the last release."""
+        """Returns None for work that the door lacks or refuses. Output and queries use the last release."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -82,7 +82,8 @@ class Program(Door):
             return None
         assert self.process.stdin and self.process.stdout
         print(work, json.dumps(job), path, sep="\t", file=self.process.stdin, flush=True)
-        return int(self.process.stdout.readline())
+        answer = self.process.stdout.readline()
+        return None if answer == "refused\n" else int(answer)
 
     def close(self) -> None:
         self.process.communicate()

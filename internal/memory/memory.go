@@ -24,7 +24,8 @@ func Check(need int64) error {
 
 func checkLimits(need int64) error {
 	for _, l := range limits() {
-		if need > l.bytes-l.used {
+		// Free heap that was never touched can make the use seem negative, and "no limit" is near the greatest int64.
+		if need > l.bytes-max(l.used, 0) {
 			return fmt.Errorf("this release needs about %s of memory, which is more than is left of %s, %s: "+
 				"use fewer cells, or the method laplace, which needs least", Format(need), l.name, Format(l.bytes))
 		}

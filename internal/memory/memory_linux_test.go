@@ -14,14 +14,16 @@ func TestGarbageDoesNotCountAsUsed(t *testing.T) {
 	if err := unix.Getrlimit(unix.RLIMIT_AS, &before); err != nil {
 		t.Fatal(err)
 	}
-	room := unix.Rlimit{Cur: uint64(readFigures("/proc/self/status")["VmSize"] + 3*gibi), Max: before.Max}
+	earlier := make([]byte, 2*gibi)
+	runtime.GC()
+	_, free := reusableHeap()
+	room := unix.Rlimit{Cur: uint64(readFigures("/proc/self/status")["VmSize"] + gibi), Max: before.Max}
 	if err := unix.Setrlimit(unix.RLIMIT_AS, &room); err != nil {
 		t.Skip("the limit on address space cannot be set:", err)
 	}
 	defer func() { _ = unix.Setrlimit(unix.RLIMIT_AS, &before) }()
 
-	earlier := make([]byte, 2*gibi)
-	if Check(gibi) == nil {
+	if Check(gibi+free) == nil {
 		t.Error("a need was accepted beside an array that leaves no room for it")
 	}
 	runtime.KeepAlive(earlier)

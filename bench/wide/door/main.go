@@ -55,6 +55,10 @@ func main() {
 		if fields[0] != "ask" { // a question keeps the threads of its release
 			j = must(job.ParseJSON([]byte(fields[1])))
 		}
+		if fields[0] == "release" && !d.fits(ctx, fields[1]) {
+			fmt.Println("refused")
+			continue
+		}
 		least := time.Hour
 		for spent := time.Duration(0); spent < 30*time.Millisecond; {
 			start := time.Now()
@@ -64,6 +68,16 @@ func main() {
 		}
 		fmt.Println(least.Nanoseconds())
 	}
+}
+
+// fits reports whether the machine has the memory for a release.
+func (d *door) fits(ctx context.Context, spec string) bool {
+	_, err := job.PlanArray(ctx, spec, d.array.Shape)
+	if err != nil && strings.Contains(err.Error(), "of memory") {
+		log.Println(spec, "is left out:", err)
+		return false
+	}
+	return true
 }
 
 func (d *door) do(ctx context.Context, work string, j *job.Job, spec, path string) (err error) {
