@@ -55,29 +55,28 @@ func main() {
 		if fields[0] != "ask" { // a question keeps the threads of its release
 			j = must(job.ParseJSON([]byte(fields[1])))
 		}
-		if fields[0] == "release" && !d.fits(ctx, fields[1]) {
+		least, err := leastTime(func() error { return d.do(j.Context(ctx), fields[0], j, fields[1], fields[2]) })
+		if err != nil && strings.Contains(err.Error(), "of memory") {
+			log.Println(fields[1], "is left out:", err)
 			fmt.Println("refused")
 			continue
 		}
-		least := time.Hour
-		for spent := time.Duration(0); spent < 30*time.Millisecond; {
-			start := time.Now()
-			must(0, d.do(j.Context(ctx), fields[0], j, fields[1], fields[2]))
-			took := time.Since(start)
-			least, spent = min(least, took), spent+took
-		}
-		fmt.Println(least.Nanoseconds())
+		fmt.Println(must(least, err).Nanoseconds())
 	}
 }
 
-// fits reports whether the machine has the memory for a release.
-func (d *door) fits(ctx context.Context, spec string) bool {
-	_, err := job.PlanArray(ctx, spec, d.array.Shape)
-	if err != nil && strings.Contains(err.Error(), "of memory") {
-		log.Println(spec, "is left out:", err)
-		return false
+// leastTime repeats work for 30 ms.
+func leastTime(work func() error) (time.Duration, error) {
+	least := time.Hour
+	for spent := time.Duration(0); spent < 30*time.Millisecond; {
+		start := time.Now()
+		if err := work(); err != nil {
+			return 0, err
+		}
+		took := time.Since(start)
+		least, spent = min(least, took), spent+took
 	}
-	return true
+	return least, nil
 }
 
 func (d *door) do(ctx context.Context, work string, j *job.Job, spec, path string) (err error) {
