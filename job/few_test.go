@@ -33,8 +33,9 @@ func frequentVisitors(t *testing.T, frequent int) (path string, sum, mean float6
 // Without the 600 frequent visitors, the sum is a twentieth of the truth and the mean a fifth. The seeds are fixed.
 func TestStatisticsSeeAFewPeopleWithMostOfTheRows(t *testing.T) {
 	path, sum, mean := frequentVisitors(t, 600)
-	for seed := range 10 {
-		j := check(job.Parse(fmt.Appendf(nil, "{by: [g=0:4], user: id, sum: [x], mean: [x], quantile: [x], epsilon: 0.7, insecure-seed: %d}", seed)))
+	for seed := range 16 {
+		const spec = "{by: [g=0:4], user: id, sum: [x], mean: [x], quantile: [x], epsilon: 0.7, shares: {%s}, insecure-seed: %d}"
+		j := check(job.Parse(fmt.Appendf(nil, spec, []string{"", "count: 0"}[seed%2], seed)))
 		j.Inputs = []string{path}
 		table := check(check(j.Run(t.Context(), job.Histogram)).Published(t.Context(), 0))
 		for name, want := range map[string]float64{"x_sum": sum, "x_mean": 4 * mean} {
@@ -42,6 +43,27 @@ func TestStatisticsSeeAFewPeopleWithMostOfTheRows(t *testing.T) {
 			table.Fill(cells, name, 0)
 			if got := cells[0] + cells[1] + cells[2] + cells[3]; math.Abs(got/want-1) > 0.3 {
 				t.Errorf("seed %d: the cells of %s are %v, and should add up to %v", seed, name, cells, want)
+			}
+		}
+	}
+}
+
+// The two files have very different bounds. A refusal spends nothing, so it must not tell them apart.
+func TestNoRefusalFollowsTheChosenBound(t *testing.T) {
+	with, _, _ := frequentVisitors(t, 600)
+	without, _, _ := frequentVisitors(t, 0)
+	for _, statistic := range []string{"sum", "mean", "quantile"} {
+		for _, share := range []string{"1e-4", "1e-6", "3e-7", "1e-7", "1e-8", "4e-9", "1.2e-9", "1e-9", "1e-12"} {
+			var errs [2]string
+			for i, path := range []string{with, without} {
+				const spec = "{by: [g=0:4], user: id, %s: [x], epsilon: 1, shares: {count: 1, x_%[1]s: %s}, insecure-seed: 1}"
+				j := check(job.Parse(fmt.Appendf(nil, spec, statistic, share)))
+				j.Inputs = []string{path}
+				_, err := j.Run(t.Context(), job.Histogram)
+				errs[i] = fmt.Sprint(err)
+			}
+			if errs[0] != errs[1] || share == "1e-6" && errs[0] != "<nil>" {
+				t.Errorf("a %s with the share %s gives %q", statistic, share, errs)
 			}
 		}
 	}

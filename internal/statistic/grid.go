@@ -29,8 +29,13 @@ func gridOf(exponent int, origin, low, high float64) grid {
 
 // totalSteps returns the most steps for one row of a sum or a mean. Rounding is then far
 // below the noise, and a cell still holds 2·10¹⁰ rows at the limit before it reaches [ceiling].
-// A budget so large that it only serves to see the true values gets a finer grid.
+// A budget so large that it only serves to see the true values gets a finer grid. One so small that
+// the noise would pass its greatest scale gets a coarser one, so that no chosen bound or limit makes a release fail.
 func totalSteps(m *meter.Meter) float64 {
+	const safeScale, fewestSteps = 1 << 52, 10
+	if steps := safeScale * m.Epsilon() / float64(m.Unit().Rows()); steps < 1e8 {
+		return max(steps, fewestSteps)
+	}
 	if m.Epsilon() >= 1000 && !m.Unit().Counted {
 		return 1e10
 	}

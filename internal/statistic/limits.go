@@ -61,7 +61,7 @@ func planSearch(m *meter.Meter, s spec, few float64) (l *limitSearch, err error)
 // the answer turns on seeing them, so it takes more if that lifts them out of the noise. Their
 // number is noisy, and has been paid for.
 func takeToSee(m *meter.Meter, what string, usual, few float64) *meter.Meter {
-	const visible, most = 18, 0.3 // in scales of the noise, and as a share
+	const visible, most = 24, 0.3 // in scales of the noise, and as a share
 	share := usual
 	if few > 0 {
 		needed := visible / (few * m.Epsilon())

@@ -1,6 +1,7 @@
 package statistic
 
 import (
+	"errors"
 	"fmt"
 	"math/big"
 	"slices"
@@ -160,10 +161,17 @@ func (p *Plan) planSideCells(m *meter.Meter) (rest *meter.Meter, err error) {
 	return m.Rest(""), err
 }
 
+// leastEpsilon is the least share of a statistic under a chosen bound. Quantiles need the most, and about half of it.
+const leastEpsilon = 2e-7
+
 func (p *Plan) planStatistic(m *meter.Meter, s spec, bound *meter.Choice) (err error) {
 	boundChosen, few := bound != nil, 0.0
 	if boundChosen {
 		few = bound.Few
+	}
+	// Any refusal must come now. One that followed the choices would tell of them, at no cost.
+	if boundChosen && m.Epsilon() < leastEpsilon {
+		return errors.New("its share of the budget is too small; give it more, or give --max-rows")
 	}
 	// A second pass would count twice in an open domain's tally.
 	s.allRows = boundChosen && s.Kind == result.SumStatistic && !p.domain.IsOpen()
@@ -192,7 +200,13 @@ func (p *Plan) planStatistic(m *meter.Meter, s spec, bound *meter.Choice) (err e
 	}
 	forecaster := next.mechanism
 	if forecaster == nil {
-		if forecaster, err = plan(next.reserve.Trial(), example); err != nil {
+		trial := next.reserve.Trial()
+		if next.sampling != nil { // the count's bound is not the sample's
+			unit := trial.Unit()
+			unit.MaxRows = 1
+			trial = trial.Protecting(unit)
+		}
+		if forecaster, err = plan(trial, example); err != nil {
 			return err
 		}
 	}
@@ -230,10 +244,13 @@ func (p *Plan) readsAllRows(s planned) bool {
 	return s.allRows || s.sampling != nil && p.TakesAllRows()
 }
 
-// NoisedValues returns what [meter.Meter.Search] takes, to choose the bound that suits the count.
+// NoisedValues returns what [meter.Meter.Search] takes, to choose the bound that suits the count, or without one the samples.
 func (p *Plan) NoisedValues() int {
 	const cheapest = 500 // values, from which the search takes its least share
-	if p.countShare == 0 {
+	switch {
+	case p.countShare == 0 && slices.ContainsFunc(p.statistics, func(s planned) bool { return s.sampling != nil }):
+		return 2 * p.cells * len(p.statistics) // for the largest sample that a tie may call for
+	case p.countShare == 0:
 		return max(p.cells, cheapest)
 	}
 	return int(float64(p.cells) / max(p.countShare, 0.01))
