@@ -99,9 +99,12 @@ def test_ctrl_c_before_the_charge_spends_nothing(ledger):
 def test_too_little_memory_is_refused_before_the_charge(ledger):
     output = script(f"""
         import resource, numpy, dphist
-        resource.setrlimit(resource.RLIMIT_AS, (3_000_000 * 1024,) * 2)
-        by = {{"x": "0:8192", "y": "0:8192"}}
-        for data in ({{"x": [1], "y": [1]}}, numpy.zeros((8192, 8192), int)):
+        by, counts = {{"x": "0:8192", "y": "0:8192"}}, numpy.zeros((8192, 8192), int)
+        dphist.info()
+        # The room is enough for a few more threads, and too little for the release.
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (900 << 20),) * 2)
+        for data in ({{"x": [1], "y": [1]}}, counts):
             try:
                 dphist.release(data, by=by, epsilon=1, ledger={ledger.path!r})
             except dphist.Error as error:
