@@ -100,7 +100,7 @@ func Counts(ctx context.Context, r result.Result, expressions []string, confiden
 		for i := lo; i < hi; i++ {
 			var err error
 			if answers[i], err = count(ctx, r, expressions[i]); err == nil {
-				answers[i].Count = tidy(answers[i].Count)
+				answers[i].Count = result.Tidy(answers[i].Count)
 				continue
 			}
 			if len(expressions) > 1 {

@@ -56,7 +56,7 @@ func newRows(ctx context.Context, r result.Result, q Question) (*rows, error) {
 	}
 	if plain {
 		for i, x := range t.Counts {
-			t.Counts[i] = tidy(x)
+			t.Counts[i] = result.Tidy(x)
 		}
 		rows.subtotals = t
 		return rows, nil

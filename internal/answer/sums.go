@@ -27,19 +27,6 @@ func estimateOf(a result.Answer, name string) estimate {
 	return noEstimate
 }
 
-// tidy takes the rounding errors of addition off a sum of counts, so that 6112.95 does not
-// print as 6112.950000000001. It keeps 9 decimals, or fewer where that is over 14 digits.
-func tidy(x float64) float64 {
-	if x == math.Trunc(x) || math.IsNaN(x) {
-		return x
-	}
-	scale := 1e9
-	for scale > 1 && math.Abs(x)*scale >= 1e14 {
-		scale /= 10
-	}
-	return float64(int64(math.Round(x*scale))) / scale // an integer is never −0
-}
-
 // A column is one that is being worked out, a row at a time.
 type column struct {
 	name, lowName, highName string
@@ -132,7 +119,7 @@ func fillSums(ctx context.Context, t *result.Table, r result.Result, rows *rows,
 			}
 		}
 		a, err := s.sum(ctx, limits)
-		a.Count = tidy(a.Count)
+		a.Count = result.Tidy(a.Count)
 		for _, c := range columns {
 			c.set(row, estimateOf(a, c.name))
 		}
